@@ -1,0 +1,3 @@
+from mcreg.cli import main
+
+main(prog_name="mcreg")

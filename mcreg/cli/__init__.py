@@ -1,0 +1,58 @@
+"""The command line, a thin layer over the library."""
+
+import logging
+import os
+import sys
+from typing import Any
+
+import click
+
+from mcreg import InputError, RunError, __version__
+from mcreg.cli.fitting import cv, fit
+from mcreg.cli.results import coef, predict, summary
+from mcreg.cli.simulate import simulate
+
+
+class _Program(click.Group):
+    """Turns each expected kind of failure into a short message and its exit status."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()
+            return
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return
+        except InputError as error:
+            status, message = 2, f"Error: {error}"
+        except (RunError, OSError) as error:
+            status, message = 1, f"Error: {error}"
+        except MemoryError as error:
+            status, message = 1, f"Error: out of memory. {error}"
+        except KeyboardInterrupt:
+            status, message = 130, "Interrupted."
+        click.echo(message, err=True)
+        ctx.exit(status)
+
+
+@click.group(
+    cls=_Program,
+    commands=[cv, fit, coef, predict, summary, simulate],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="""\b
+Examples:
+  mcreg simulate -o demo
+  mcreg cv demo/X.csv demo/Y.csv
+  mcreg coef mcreg-cv --long
+  mcreg predict mcreg-cv demo/X_test.csv --truth demo/Y_test.csv""",
+)
+@click.version_option(__version__, prog_name="mcreg")
+def main() -> None:
+    """Regress many responses (Y) on many predictors (X) that are measured with error."""
+    messages = logging.getLogger("mcreg")
+    messages.handlers = [logging.StreamHandler()]
+    messages.setLevel(logging.INFO)

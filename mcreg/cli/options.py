@@ -1,0 +1,158 @@
+"""The options that commands share, in the groups that `--help` shows.
+
+They pass on text as it was typed, or None. The library parses it and holds the defaults.
+"""
+
+from collections.abc import Callable
+from itertools import groupby
+from typing import Any
+
+import click
+
+from mcreg.options import describe, flag
+
+Options = list[click.Option]
+
+
+class Command(click.Command):
+    """Lists its options under their headings."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        options = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
+        for heading, group in groupby(options, lambda option: getattr(option, "heading", "Help")):
+            with formatter.section(heading):
+                records = [option.get_help_record(ctx) for option in group]
+                formatter.write_dl([record for record in records if record], col_max=26)
+
+
+def command(*groups: Options, examples: str) -> Callable[[Callable[..., None]], click.Command]:
+    lines = "\n".join(f"  {line.strip()}" for line in examples.strip().splitlines())
+    params: list[click.Parameter] = [option for group in groups for option in group]
+    return click.command(cls=Command, params=params, epilog=f"\b\nExamples:\n{lines}")
+
+
+def section(heading: str, *options: click.Option) -> Options:
+    for each in options:
+        each.heading = heading  # type: ignore[attr-defined]
+    return list(options)
+
+
+def option(name: str, metavar: str | None, help: str, *short: str, **settings: Any) -> click.Option:
+    """An option of the library, which knows its default and its choices."""
+    default, choices = describe(name)
+    if default not in (None, ()):
+        help += f"  [default: {default}]"
+    return click.Option(
+        [*short, flag(name), name], metavar=metavar or "|".join(choices), help=help, **settings
+    )
+
+
+def switch(name: str, help: str, *short: str) -> click.Option:
+    return click.Option([*short, flag(name), name], is_flag=True, default=None, help=help)
+
+
+def _for_one_file(letter: str) -> Options:
+    header = click.Option([f"--{letter}-header/--no-{letter}-header"], default=None, hidden=True)
+    return [header, *(option(f"{letter}_{name}", "", "", hidden=True) for name in ("sep", "dec"))]
+
+
+def _joined(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> str | None:
+    return ",".join(values) or None
+
+
+def listed(name: str, help: str) -> click.Option:
+    """A comma-separated list. Giving the option again adds to it."""
+    return option(name, "LIST", help, multiple=True, callback=_joined)
+
+
+READING = section(
+    "Files",
+    option("id", "NAME", "The column of sample ids, or 'none'. Usually found without help."),
+    option("match", None, "Samples: the same ids in all files, those in common, or by position."),
+    option("transpose", None, "Which files hold samples in columns."),
+    option("sep", "CHAR", "The separator, if it is not found; also 'tab' or 'space'."),
+    option("dec", None, "The decimal mark, if it is not found."),
+    click.Option(
+        ["--header/--no-header"],
+        default=None,
+        help="Whether the first row holds names. For one file alone, write --x-header, "
+        "--no-y-header, --y-sep, --x-dec and so on.",
+    ),
+    *_for_one_file("x"),
+    *_for_one_file("y"),
+    listed("na", "Further codes for a missing value, such as -999."),
+)
+FILES = READING + section(
+    "Files",
+    listed("responses", "Use only these columns of Y."),
+    option("impute", None, "Fill gaps in X with the training means. Gaps in Y need nothing."),
+)
+SAMPLE_SHEET = section(
+    "Sample sheet",
+    option("samples", "FILE", "A table of the columns below. Without it they are taken from X."),
+    listed("covariates", "Columns to adjust for, without penalty or error."),
+    listed("categorical", "Covariates whose numbers stand for categories."),
+    option("weights", "COLUMN", "Sample weights."),
+)
+FOLD_COLUMNS = section(
+    "Sample sheet",
+    option("groups", "COLUMN", "Subjects, whose samples are kept in one fold."),
+    option("foldid", "COLUMN", "Your own folds."),
+)
+PREDICTOR_SHEET = section(
+    "Predictor sheet",
+    option(
+        "predictors", "FILE", "Columns predictor, and penalty_factor or error_variance or both."
+    ),
+)
+MODEL = section(
+    "Model",
+    option("penalty", "NAME", f"One of {', '.join(describe('penalty')[1])}."),
+    option("loss", None, "The mean-covariance loss."),
+    option("scale", None, "What to standardise. Try none if all columns share a unit."),
+    option("alpha", "NUMBER", "Below 1, blend the penalty with ridge: the elastic net."),
+    option("mix", "NUMBER", "The lasso's share in sparse-group."),
+)
+GRID = section(
+    "Grid",
+    listed("lambda_", "Penalty strengths, which are twice glmnet's."),
+    option(
+        "n_lambda", "N", "How many values, down from the one that selects nothing.  [default: 40]"
+    ),
+    option("lambda_ratio", "NUMBER", "The smallest value over the largest.  [default: 0.01]"),
+    listed(
+        "tau",
+        "Smaller values link the errors more to the coefficients, and inf is least squares.  "
+        "[default: inf,100,30,10,3,1 on standardised data]",
+    ),
+)
+REFINE = section("Grid", switch("refine", "Add quarter-decade steps around the best tau."))
+SELECTION = section(
+    "Selection",
+    option("folds", "N", "The number of folds."),
+    option("repeats", "N", "Average over this many splits into folds."),
+    option("seed", "N", "The seed of the splits."),
+    option("select", None, "The least error, or the largest lambda within one standard error."),
+)
+CHOICE = section(
+    "Model",
+    click.Option(["--select"], metavar="min|1se", help="One of cv's two choices."),
+    option("lambda_", "NUMBER", "A lambda of the grid, as it was printed."),
+    option("tau", "NUMBER", "A tau of the grid. Alone, it takes cv's best lambda there."),
+)
+ACCURACY = section(
+    "Run",
+    option("tol", "NUMBER", "A fit has converged when its kkt is at most this."),
+    option("max_iter", "N", "The most iterations for one fit."),
+)
+OUTPUT_FILE = section("Output", option("out", "FILE", "Write here, not to standard output.", "-o"))
+
+
+def run(folder: str) -> Options:
+    return section(
+        "Run",
+        option("out", "DIR", "The folder to write.", "-o", default=folder, show_default=True),
+        switch("overwrite", "Replace the files that mcreg wrote there for another run."),
+        option("jobs", "N", "Threads.  [default: the cores that this process may use]", "-j"),
+        switch("quiet", "No progress or notices on standard error.", "-q"),
+    )

@@ -1,0 +1,87 @@
+"""The commands that read a result: `coef`, `predict` and `summary`."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import mcreg
+from mcreg.cli import options as groups
+from mcreg.cli.options import option, section, switch
+
+
+@groups.command(
+    groups.CHOICE,
+    section("Output", switch("long", "List the nonzero entries: predictor,response,estimate.")),
+    groups.OUTPUT_FILE,
+    examples="""
+        mcreg coef mcreg-cv
+        mcreg coef mcreg-cv --select 1se --long -o effects.csv
+    """,
+)
+@click.argument("result")
+def coef(result: str, out: str | None, **options: Any) -> None:
+    """Print a model's coefficients as CSV, in the original units."""
+    _write(mcreg.load(result).coef(**options), out)
+
+
+@groups.command(
+    groups.CHOICE,
+    groups.READING,
+    section(
+        "Files",
+        option("samples", "FILE", "The new samples' covariates, unless XNEW holds them."),
+        click.Option(
+            ["--truth"], metavar="YNEW", help="Print each response's error and R2 instead."
+        ),
+    ),
+    groups.OUTPUT_FILE,
+    examples="""
+        mcreg predict mcreg-cv X_test.csv -o predicted.csv
+        mcreg predict mcreg-cv X_test.csv --truth Y_test.csv
+    """,
+)
+@click.argument("result")
+@click.argument("xnew")
+def predict(result: str, xnew: str, out: str | None, **options: Any) -> None:
+    """Print predictions for new samples as CSV.
+
+    The columns of XNEW are matched to the model's predictors by name.
+    """
+    for source in filter(None, (xnew, options["truth"], options["samples"])):
+        if out and os.path.realpath(out) == os.path.realpath(source):
+            raise mcreg.InputError(f"-o would replace the input {source}. Name another file.")
+    _write(mcreg.load(result).predict(xnew, **options), out)
+
+
+@groups.command(
+    section("Output", click.Option(["--json", "as_json"], is_flag=True, help="For programs.")),
+    examples="""
+        mcreg summary mcreg-cv
+        mcreg summary mcreg-cv --json
+    """,
+)
+@click.argument("result")
+def summary(result: str, as_json: bool) -> None:
+    """Print again what fit or cv printed."""
+    from mcreg.report import summary
+
+    loaded = mcreg.load(result)
+    click.echo(
+        json.dumps(summary.as_json(loaded, result), indent=1) if as_json else loaded.summary()
+    )
+
+
+def _write(table: Any, out: str | None) -> None:
+    from mcreg.io.csv_out import write_csv
+    from mcreg.io.folder import whole_file
+
+    if out in (None, "-"):
+        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+        write_csv(table, sys.stdout)
+    else:
+        with whole_file(Path(str(out))) as stream:
+            write_csv(table, stream)

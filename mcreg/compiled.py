@@ -1,0 +1,91 @@
+"""How inner loops are compiled, and the BLAS routines that they may call.
+
+numba's cache notices a change only in a kernel's own file. So a kernel never calls compiled code
+from another file directly: it receives that code as an argument of type `types.FunctionType`.
+"""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import llvmlite.binding
+import numba
+from numba import types
+from numba.core import event
+from numba.extending import get_cython_function_address
+
+# Inputs are declared read-only, which admits writable arrays as well.
+VECTOR = types.Array(types.float64, 1, "C", readonly=True)
+MATRIX = types.Array(types.float64, 2, "C", readonly=True)
+INDICES = types.Array(types.intp, 1, "C", readonly=True)
+OUT_VECTOR = types.float64[::1]
+OUT_MATRIX = types.float64[:, ::1]
+
+# Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
+_SETTINGS = {"nogil": True, "fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+
+
+class _Announcement(event.Listener):
+    """Explains the wait, once, when a kernel is not in the cache."""
+
+    made = False
+
+    def on_start(self, _: object) -> None:
+        if not self.made:
+            self.made = True
+            logging.getLogger(__name__).info(
+                "Compiling the solver for this machine. This takes a few seconds, and only once."
+            )
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+_announcement = _Announcement()
+
+
+class Kernel:
+    """A function compiled for one signature, which Python can call or hand to another kernel.
+
+    It knows its own address and type, which numba would otherwise look up on every call.
+    """
+
+    def __init__(self, function: Callable[..., Any], signature: Any) -> None:
+        self._dispatcher = dispatcher = numba.njit(**_SETTINGS)(function)
+        with suppress(RuntimeError):  # with no writable cache folder, compile on every run
+            dispatcher.enable_caching()
+        with event.install_listener("numba:compile", _announcement):
+            dispatcher.compile(signature)
+        dispatcher.disable_compile()
+        self._address = types.CompileResultWAP(dispatcher.overloads[signature.args]).address
+        self._numba_type_ = types.FunctionType(signature)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._dispatcher(*arguments)
+
+    def __wrapper_address__(self) -> int:
+        return self._address
+
+
+def kernel(signature: Any) -> Callable[[Callable[..., Any]], Kernel]:
+    """Compile a function, or load it from the cache."""
+    return lambda function: Kernel(function, signature)
+
+
+def helper(function: Callable[..., Any]) -> Any:
+    """Mark a function that only kernels of the same file call."""
+    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_SETTINGS)(function)
+
+
+def _fortran(library: str, name: str, arguments: int) -> Any:
+    """SciPy's routine as a named symbol, which unlike a ctypes pointer can be cached."""
+    address = get_cython_function_address(f"scipy.linalg.cython_{library}", name)
+    llvmlite.binding.add_symbol(f"mcreg_{name}", address)
+    return types.ExternalFunction(f"mcreg_{name}", types.void(*[types.voidptr] * arguments))
+
+
+dgemm = _fortran("blas", "dgemm", 13)
+dtrsm = _fortran("blas", "dtrsm", 11)
+dtrsv = _fortran("blas", "dtrsv", 8)
+dpotrf = _fortran("lapack", "dpotrf", 5)

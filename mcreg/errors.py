@@ -1,0 +1,22 @@
+"""The two ways in which mcreg says no, and the phrases that its messages share."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """The data or the options cannot be used. The message names the cause and the remedy."""
+
+
+class RunError(RuntimeError):
+    """The input was valid, but the run produced no usable result."""
+
+
+def listing(items: Iterable[object], most: int = 5) -> str:
+    """Quote the first few items and count the rest."""
+    quoted = [f"'{item}'" for item in items]
+    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,199 @@
+"""Working out a text table's separator, decimal mark, title and header from its first lines."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from mcreg.errors import InputError
+from mcreg.io.numbers import MISSING, Notation, is_integer, looks_numeric
+from mcreg.io.table import Request, clean, clean_names, is_id_name
+
+SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", " ": "spaces", "|": "bars"}
+_GLANCE = 200  # how many cells of a row tell enough about it
+
+Row = list[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    sep: str
+    notation: Notation
+    columns: range  # leaves out empty columns at the sides
+    names: list[str] | None
+    titles: int  # lines of text above the table
+    skip: int  # records before the first row of data, empty ones included
+
+
+def records(lines: Iterable[str], sep: str) -> Iterator[Row]:
+    if sep == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    return csv.reader(lines, delimiter=sep, skipinitialspace=True)
+
+
+def is_blank(row: Row) -> bool:
+    return not any(map(str.strip, row))
+
+
+def detect(head: list[str], label: str, request: Request) -> Layout:
+    filled = [line for line in head if line.strip(' \t\n,;|"')]
+    if not filled:
+        raise InputError(f"{label} is empty.")
+    sep = request.sep or _separator(filled, request)
+    numbered = [
+        (number, [cell.strip() for cell in row])
+        for number, row in enumerate(records(head, sep))
+        if not is_blank(row)
+    ]
+    if not numbered:
+        raise InputError(f"{label} is empty.")
+    rows = [row for _, row in numbered]
+    width = _usual_width(rows)
+    titles = _titles(rows, width, request)
+    rows, skip = rows[titles:], numbered[titles][0]
+    if rows[0][0] == "#" and len(rows[0]) > width:  # NumPy's way to write a header
+        del rows[0][0]
+    rows[0][0] = rows[0][0].removeprefix("# ")
+
+    used = [j for row in rows for j in _ends(row)]
+    columns = range(min(used), max(used) + 1)
+    short = len(rows[0]) == width - 1 and columns.stop >= width  # R's way to write row names
+    rows = [row[columns.start : columns.stop] for row in rows]
+    if short and request.header is not False:
+        rows[0].insert(0, "")
+    header = request.header
+    if header is None:
+        header = request.sheet or short or _is_header(rows, request)
+    notation = _notation(rows[header:], sep, label, request)
+    names = clean_names(rows[0]) if header else None
+    if names and len(names) < len(columns):
+        raise InputError(f"{label} has {len(names)} names in its header, and {width} columns.")
+    return Layout(sep, notation, columns, names, titles, skip + header)
+
+
+def _ends(row: Row) -> tuple[int, int]:
+    """The places of the first and last cells that are not empty."""
+    first = next(j for j, cell in enumerate(row) if cell)
+    return first, next(j for j in reversed(range(len(row))) if row[j])
+
+
+def _usual_width(rows: list[Row]) -> int:
+    return Counter(map(len, reversed(rows))).most_common(1)[0][0]
+
+
+def _separator(lines: list[str], request: Request) -> str:
+    """The separator that cuts the last lines into the largest share of numbers."""
+    lines = [lines[0], *lines[1:][-8:]]
+    shares = {}
+    for sep in SEPARATORS:
+        if sep == request.dec or sep not in lines[-1] + lines[len(lines) // 2]:
+            continue
+        try:
+            rows = list(records([line[:20_000].rstrip() + "\n" for line in lines], sep))
+        except csv.Error:
+            continue
+        if _usual_width(rows) == 1 or (sep == "," and _is_one_decimal_column(rows)):
+            continue
+        if request.sheet:  # a sheet's cells are mostly text, so go by its header
+            shares[sep] = float(len(rows[-1]) - len(rows[0]) in (0, 1)) + any(
+                clean(cell) in request.labels for row in records(lines, sep) for cell in row
+            )
+            continue
+        cells = [cell.strip() for row in rows[1:] or rows for cell in row[:_GLANCE]]
+        plain = [cell for cell in cells if sep != " " or not cell.endswith(",")]
+        shares[sep] = sum(not _is_word(cell, request) for cell in plain) / len(cells)
+    return max(shares, key=shares.__getitem__, default="\t")
+
+
+def _is_one_decimal_column(rows: list[Row]) -> bool:
+    """Whether the commas of a file with one name are decimal marks, and do not follow row names."""
+    header, *body = rows
+    pattern = re.compile(r"-?\d+(,\d+([eE][-+]?\d+)?)?")
+    starts = [int(row[0]) for row in body[1:] if is_integer(row[0])]
+    counts = len(starts) > 1 and starts == list(range(starts[0], starts[0] + len(starts)))
+    decimal = all(pattern.fullmatch(",".join(row)) or row[0] in MISSING for row in body)
+    return len(header) == 1 and not is_integer(header[0]) and decimal and not counts
+
+
+def _is_word(cell: str, request: Request) -> bool:
+    return not looks_numeric(cell) and cell not in MISSING and cell not in request.codes
+
+
+def _is_wordy(row: Row, request: Request) -> bool:
+    """Whether a row holds more words than numbers, leaving out a first cell that may be an id."""
+    cells = [cell for cell in row[1:_GLANCE] if cell] or row[:1]
+    words = sum(_is_word(cell, request) for cell in cells)
+    return words > 0 and words >= sum(map(looks_numeric, cells))
+
+
+def _titles(rows: list[Row], width: int, request: Request) -> int:
+    """How many rows stand above the table."""
+    if request.sheet:
+        named = (i for i, row in enumerate(rows) if set(map(clean, row)) & set(request.labels))
+        return next(named, 0)
+    filled = [sum(map(bool, row)) for row in rows]
+    full = max(filled[len(rows) // 2 :])
+    for i, row in enumerate(rows[:-1]):
+        fits = abs(len(row) - width) <= 1 and filled[i] >= max(full - 1, 1)
+        alone = filled[i] == 1 and bool(row[0]) and _is_word(row[0], request)
+        below = rows[i + 1 : -1]
+        if _is_wordy(rows[-1], request):  # words prove nothing in a table that is full of them
+            below = below[:0]
+        header_below = any(_is_wordy(other, request) for other in below[:1]) or (
+            not fits and any(_is_wordy(other, request) for other in below)
+        )
+        remark = row[0].startswith("#") and (not fits or header_below)
+        if not (remark or (alone and full > 2) or (header_below and (alone or not fits))):
+            return i
+    return 0
+
+
+def _is_header(rows: list[Row], request: Request) -> bool:
+    """Whether the first row is surely a header. If not, the other file may yet show that it is."""
+    first, *body = rows
+    if _is_wordy(first, request) or is_id_name(first[0]) or set(first) & set(request.labels):
+        return True
+    starts = [row[0] for row in body]
+    are_words = any(_is_word(cell, request) for cell in starts)
+    if _is_word(first[0], request) and not are_words:
+        return not first[0].startswith(("<", ">"))
+    distinct = len(set(starts)) == len(starts) and all(map(is_integer, starts))
+    if not first[0] and (are_words or distinct):
+        return True
+    counts = first == [str(j) for j in range(len(first))]
+    integers = all(is_integer(cell) for row in body for cell in row[:_GLANCE] if cell)
+    return counts and len(first) > (3 if integers else 1)
+
+
+def _notation(rows: list[Row], sep: str, label: str, request: Request) -> Notation:
+    if request.dec:
+        return Notation(request.dec, True, request.codes)
+    # Ids such as 1.2 prove nothing, so the first column counts only when the others are silent.
+    for part in (slice(1, 5 * _GLANCE), slice(1)):
+        cells = [cell for row in rows for cell in row[part] if looks_numeric(cell)]
+        marked = [cell for cell in cells if "." in cell or "," in cell]
+        if marked:
+            break
+    votes = Counter(mark for cell in marked if (mark := _decimal_mark(cell)))
+    if votes:
+        return Notation(votes.most_common(1)[0][0], True, request.codes)
+    # Every mark could set off thousands. Go by the separator's custom, if the marks agree with it.
+    custom = "," if sep == ";" else "."
+    for cell in marked:
+        if custom not in cell:
+            raise InputError(
+                f"{label} holds '{cell}', whose mark could be decimal or set off thousands. "
+                "Give the decimal mark with --dec . or --dec ,"
+            )
+    return Notation(custom, False, request.codes)
+
+
+def _decimal_mark(cell: str) -> str | None:
+    """The decimal mark that one number proves."""
+    if re.fullmatch(r"[-+−]?[1-9]\d?\d?[.,]\d{3}", cell):
+        return None
+    last = "," if cell.rfind(",") > cell.rfind(".") else "."
+    return last if cell.count(last) == 1 else {",": ".", ".": ","}[last]

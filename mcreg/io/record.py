@@ -1,0 +1,121 @@
+"""All that a run produced, and its form as a folder."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mcreg.errors import InputError
+from mcreg.io import folder as folders
+from mcreg.io.csv_out import write_csv
+from mcreg.io.path_files import ENTRIES, FACTORS, read_path, write_path
+from mcreg.io.table import clean
+from mcreg.model.coefficients import Coefficients
+from mcreg.model.schema import Schema
+
+FORMAT = 1
+TABLES = ("path", "cv", "cv_folds", "cv_responses", "cv_predictions", "folds")
+FILES = [
+    *(f"{name}.csv" for name in TABLES),
+    *("coefficients.csv", "selected.json", "model.json", ENTRIES, FACTORS),
+]
+
+
+def to_json(value: Any) -> Any:
+    """JSON has no infinity."""
+    if isinstance(value, dict):
+        return {key: to_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [to_json(item) for item in value]
+    return "Inf" if value == np.inf else value
+
+
+@dataclass(repr=False, eq=False)
+class Record:
+    run: dict[str, Any]
+    schema: Schema
+    tables: dict[str, pd.DataFrame]
+    fits: list[Coefficients]  # one for each row of the path
+    selected: dict[str, Any] | None
+
+    def row_of(self, point: dict[str, Any]) -> int:
+        """The row of the path at a `tau` and a `lambda`."""
+        path = self.tables["path"]
+        return int(((path["tau"] == point["tau"]) & (path["lambda"] == point["lambda"])).argmax())
+
+    def matrix(self, row: int) -> pd.DataFrame:
+        fit, schema = self.fits[row], self.schema
+        values = np.vstack([fit.fixed, fit.b.dense(len(schema.predictors), len(schema.responses))])
+        names = pd.Index(schema.fixed + schema.predictors, name="predictor")
+        return pd.DataFrame(values + 0.0, names, schema.responses)  # the sum turns −0 into 0
+
+
+def write_record(record: Record, folder: Path, overwrite: bool) -> None:
+    def write(draft: Path) -> None:
+        tables = dict(record.tables)
+        if record.selected:
+            tables["coefficients"] = record.matrix(record.row_of(record.selected))
+            folders.write_json(draft / "selected.json", to_json(record.selected))
+        write_tables(draft, tables)
+        folders.write_json(draft / "model.json", record.schema.to_json())
+        write_path(draft, record.tables["path"], record.fits, record.schema)
+
+    folders.publish(folder, record.run, write, overwrite)
+
+
+def write_tables(folder: Path, tables: dict[str, pd.DataFrame]) -> None:
+    for name, table in tables.items():
+        with open(folder / f"{name}.csv", "w", encoding="utf-8", newline="") as stream:
+            write_csv(table, stream)
+
+
+def read_record(folder: Path) -> Record:
+    try:
+        run = folders.manifest(folder)
+        if not run or run["command"] == "simulate":
+            problem = "is not a result of mcreg fit or cv" if folder.exists() else "does not exist"
+            raise InputError(f"{folder} {problem}. Name a result folder, such as mcreg-cv.")
+        if run["format"] > FORMAT:
+            raise InputError(f"{folder} was written by mcreg {run['version']}. Upgrade to read it.")
+        files = run.pop("files")
+        schema = Schema.from_json(_read_json(folder / "model.json"))
+        tables = {
+            name: _read_table(folder, name, schema) for name in TABLES if f"{name}.csv" in files
+        }
+        selected = None
+        if "selected.json" in files:
+            selected = _read_json(folder / "selected.json")
+            for point in filter(None, (selected, selected["one_se"])):
+                point["tau"] = float(point["tau"])
+        return Record(
+            run, schema, tables, read_path(folder, files, tables["path"], schema), selected
+        )
+    except InputError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise InputError(f"{folder} has a missing or altered file: {error}") from None
+
+
+def _read_json(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def _read_table(folder: Path, name: str, schema: Schema) -> pd.DataFrame:
+    by_sample = name in ("cv_predictions", "folds")
+    types: dict[Any, Any] = {"response": str, "tau": float, "lambda": float, "rank": "Int64"}
+    if by_sample:
+        types = {0: str} | ({"fold": str} if name == "folds" else {})
+    table = pd.read_csv(
+        folder / f"{name}.csv", dtype=types, keep_default_na=False, na_values=[""],
+        float_precision="round_trip",
+    )  # fmt: skip
+    for column in table.columns[[dtype.kind == "O" for dtype in table.dtypes]]:
+        table[column] = table[column].map(clean)
+    if by_sample:
+        table = table.set_index(table.columns[0])
+    return table.set_axis(schema.responses, axis=1) if name == "cv_predictions" else table

@@ -1,0 +1,105 @@
+"""A table as it was read, before its columns have roles."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcreg.arrays import Bools, Floats, Ints
+from mcreg.io.numbers import Notation
+
+ID_NAMES = ("id", "sample_id", "iid")
+_PLACEHOLDERS = ("Unnamed: 0", "...1", "Row.names")  # what pandas and R call an unnamed column
+
+
+def is_id_name(name: str) -> bool:
+    return name.lower().lstrip("#") in ID_NAMES
+
+
+def clean(cell: str) -> str:
+    """A name or label, without the apostrophe that keeps it from being a spreadsheet formula."""
+    cell = cell.strip()
+    return cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell
+
+
+def clean_names(cells: list[str]) -> list[str]:
+    names = [clean(cell) for cell in cells]
+    return ["", *names[1:]] if names and names[0] in _PLACEHOLDERS else names
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the caller knows or needs of a table. None leaves a matter to the reader."""
+
+    sep: str | None = None
+    dec: str | None = None
+    header: bool | None = None
+    codes: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()  # columns whose text is needed
+    sheet: bool = False  # a table of labels: it has a header, and all its text is needed
+
+    def wants_text(self, column: int, name: str) -> bool:
+        return self.sheet or column == 0 or is_id_name(name) or name in self.labels
+
+
+@dataclass
+class Table:
+    label: str  # how messages name it
+    form: list[str]  # how it was read, in words
+    names: list[str] | None  # None without a header; "" for an unnamed column
+    values: Floats  # NaN where a cell is missing or faulty
+    text: dict[int, list[str]]  # the columns that may hold labels, as written
+    faults: dict[int, tuple[int, str]]  # each column's first cell that is no number: row and text
+    notation: Notation
+    lines: Ints | None = None  # each row's line in a text file
+    first_row: list[str] | None = None  # kept while it is unknown whether this is a header
+    blanks: list[int] = field(default_factory=list)  # the rows that empty lines came before
+    sha256: str = ""
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def width(self) -> int:
+        return self.values.shape[1]
+
+    def name(self, column: int) -> str:
+        return self.names[column] if self.names else ""
+
+    def find(self, name: str) -> int | None:
+        return self.names.index(name) if self.names and name in self.names else None
+
+    def place(self, row: int, column: int) -> str:
+        where = f"row {row + 1}"
+        if self.lines is not None:
+            where += f" (line {self.lines[row]})"
+        name = self.name(column)
+        return f"{self.label}, {where}, column " + (f"'{name}'" if name else str(column + 1))
+
+    def promote_header(self) -> None:
+        """Take the first row for the header."""
+        assert self.first_row is not None and self.lines is not None
+        self.names, self.first_row = clean_names(self.first_row), None
+        self.values, self.lines = self.values[1:], self.lines[1:]
+        self.text = {column: cells[1:] for column, cells in self.text.items()}
+        self.blanks = [row - 1 for row in self.blanks if row > 1]
+        self.faults = {column: (row - 1, cell) for column, (row, cell) in self.faults.items()}
+        for column in self.text:
+            self.parse_text(column)
+
+    def parse_text(self, column: int) -> None:
+        cells = self.text[column]
+        self.values[:, column], faulty = self.notation.parse(cells)
+        self.faults.pop(column, None)
+        if faulty.any():
+            self.faults[column] = int(faulty.argmax()), cells[faulty.argmax()]
+
+    def note_faults(self, faulty: Bools, top: int, cells: NDArray[Any]) -> None:
+        """Record the first faults of a block of rows that starts at row `top`."""
+        for column in np.flatnonzero(faulty.any(axis=0)).tolist():
+            if column not in self.faults:
+                row = int(faulty[:, column].argmax())
+                self.faults[column] = top + row, str(cells[row, column])

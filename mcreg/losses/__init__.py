@@ -1,0 +1,1 @@
+"""Losses: the smooth part of the objective."""

@@ -1,0 +1,1 @@
+"""From aligned data to paths of fitted coefficients."""

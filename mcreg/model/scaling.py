@@ -1,0 +1,118 @@
+"""Everything that is learnt from the training rows before a fit, and the way back to their units.
+
+The solver sees X and Y centred, freed of the covariates, scaled, and without constant columns.
+With missing responses that does not remove the intercepts and covariates from the problem, so
+they come first in X as unpenalised, error-free columns.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from mcreg.arrays import Bools, Floats, Ints
+from mcreg.model.data import Data, Moments
+
+_NEGLIGIBLE = 1e-7  # a column with less than this share left after projection is collinear
+
+
+class Scaling:
+    def __init__(self, data: Data, scale: str) -> None:
+        """Learn from `data`, whose weights must be positive."""
+        weights = data.weights / data.weights.sum()
+        self.x, self.y = Moments.of(data.x, weights), Moments.of(data.y, weights)
+        self.x_unit = np.where(self.x.varies & (scale != "none"), self.x.sd, 1)
+        self.y_unit = np.where(self.y.varies & (scale == "both"), self.y.sd, 1)
+        x_varies, y_varies = self.x.varies, self.y.varies
+
+        # `terms` makes the intercept and the covariates orthonormal under the weights.
+        z = Moments.of(data.z, weights)
+        self.z_mean, z_unit = z.mean, np.where(z.varies, z.sd, np.inf)
+        root = np.sqrt(weights)[:, None]
+        _, size, turn = np.linalg.svd(root * (data.z - z.mean) / z_unit, full_matrices=False)
+        rank = int((size > _NEGLIGIBLE).sum())
+        self.z_turn = (turn[:rank] / size[:rank, None] / z_unit).T
+        terms = self.terms(data.z)
+
+        self.x_effects: Floats = np.zeros((1 + rank, data.x.shape[1]))
+        self.y_effects: Floats = np.zeros((1 + rank, data.y.shape[1]))
+        if rank:
+            x, y = root * self._centre(data.x), root * (data.y - self.y.mean)
+            self.x_effects, x_left = _regress(root * terms, x)
+            self.y_effects, y_left = _regress(root * terms, y)
+            x_varies = x_varies & (x_left > _NEGLIGIBLE * self.x.sd)
+            y_varies = y_varies & (y_left > _NEGLIGIBLE * self.y.sd)
+        self.x_varies, self.y_varies = x_varies, y_varies
+        self.predictors, self.responses = _some(x_varies), _some(y_varies)
+        self.free = 1 + rank if np.isnan(data.y[:, self.responses]).any() else 0
+
+    @cached_property
+    def x_spread(self) -> float:
+        """The pooled standard deviation of the scaled X."""
+        return _pooled((self.x.sd / self.x_unit)[self.predictors])
+
+    @cached_property
+    def y_spread(self) -> float:
+        return _pooled((self.y.sd / self.y_unit)[self.responses])
+
+    def _centre(self, x: Floats) -> Floats:
+        centred = x - self.x.mean
+        centred[np.isnan(centred)] = 0
+        return centred
+
+    def terms(self, z: Floats) -> Floats:
+        return np.hstack([np.ones((len(z), 1)), (z - self.z_mean) @ self.z_turn])
+
+    def design(self, data: Data) -> Floats:
+        """The X that the solver sees, for any rows."""
+        x, terms = self._centre(data.x), self.terms(data.z)
+        if len(self.x_effects) > 1:
+            x -= terms @ self.x_effects
+        x *= self.x_varies / self.x_unit
+        if self.predictors.size < x.shape[1]:
+            x = x[:, self.predictors]
+        return np.hstack([terms * self.x_spread, x]) if self.free else x
+
+    def baseline(self, data: Data) -> Floats:
+        """What the model with no predictors predicts, in Y's units."""
+        return self.y.mean + self.terms(data.z) @ self.y_effects
+
+    def targets(self, data: Data) -> Floats:
+        """The Y that the solver sees."""
+        y = (data.y - self.baseline(data)) * (self.y_varies / self.y_unit)
+        return y[:, self.responses]
+
+    def fixed_effects(self, free: Floats, explained: Floats) -> Floats:
+        """The intercepts and the covariates' effects in the original units.
+
+        `free` holds the solver's rows for them, and `explained` is `x_profile` @ B.
+        """
+        effects = self.y_effects - explained
+        if self.free:
+            effects[:, self.responses] += free * self.x_spread * self.y_unit[self.responses]
+        slopes = self.z_turn @ effects[1:]
+        return np.vstack([self.y.mean + effects[0] - self.z_mean @ slopes, slopes])
+
+    @cached_property
+    def x_profile(self) -> Floats:
+        """X's regression on the terms."""
+        return np.vstack([self.x_effects[0] + self.x.mean, self.x_effects[1:]])
+
+
+def _regress(terms: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """Regress each column's observed cells on orthonormal terms: effects and residual norms."""
+    effects = terms.T @ np.nan_to_num(values)
+    for k in np.flatnonzero(np.isnan(values).any(axis=0)):
+        seen = ~np.isnan(values[:, k])
+        effects[:, k] = np.linalg.lstsq(terms[seen], values[seen, k], rcond=_NEGLIGIBLE)[0]
+    return effects, np.linalg.norm(np.nan_to_num(values - terms @ effects), axis=0)
+
+
+def _some(varies: Bools) -> Ints:
+    """The columns that vary; if none does, one column of zeros keeps the problem well formed."""
+    return np.flatnonzero(varies) if varies.any() else np.zeros(1, np.intp)
+
+
+def _pooled(sd: Floats) -> float:
+    return float(np.sqrt(np.mean(sd**2))) or 1.0

@@ -1,0 +1,122 @@
+"""The nuclear norm, the sum of B's singular values, which selects a rank.
+
+Each row of B is multiplied by its level first, and unpenalised rows stay out of the norm.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from mcreg.arrays import Floats
+from mcreg.compiled import kernel
+from mcreg.penalties.base import NEVER, PROX, Chart, Penalty, Site, numerical_rank
+
+
+@kernel(PROX)
+def _prox(b: Floats, step: Floats, level: Floats, _: float) -> float:
+    height, width = b.shape
+    if height == 0:
+        return 0.0
+    scaled, threshold = np.empty((height, width)), 0.0
+    for j in range(height):
+        threshold = max(threshold, step[j] * level[j] ** 2)  # one value, thanks to `metric`
+        for k in range(width):
+            scaled[j, k] = level[j] * b[j, k]
+            if not np.isfinite(scaled[j, k]):
+                return np.inf
+    u, singular, vt = np.linalg.svd(scaled, False)
+    total, right = 0.0, np.empty((singular.size, width))
+    for r in range(singular.size):
+        kept = max(singular[r] - threshold, 0.0)
+        total += kept
+        for k in range(width):
+            right[r, k] = kept * vt[r, k]
+    scaled = np.dot(u, right)
+    for j in range(height):
+        if level[j] > 0:
+            for k in range(width):
+                b[j, k] = scaled[j, k] / level[j]
+    return total
+
+
+class Nuclear(Penalty):
+    prox = _prox
+    rotation_invariant = True
+    low_rank = True
+
+    def metric(self, curvature: Floats, level: Floats) -> Floats:
+        penalised = level > 0
+        common = (curvature[penalised] / level[penalised] ** 2).max(initial=0.0)
+        return np.where(penalised, common * level**2, curvature)
+
+    def lambda_max(self, gradient: Floats, factors: Floats, xt: Floats) -> float:
+        return float(np.linalg.norm(gradient / factors[:, None], 2)) / self.alpha
+
+    def optimality(self, site: Site, expand: Callable[[Floats], Floats]) -> tuple[float, float]:
+        penalised = site.level > 0
+        free = float(np.abs(site.gradient[~penalised]).max(initial=0.0))
+        if not penalised.any():
+            return free, site.lam
+        level = site.level[penalised, None]
+        u, singular, vt = np.linalg.svd(level * site.b[penalised], full_matrices=False)
+        u, vt = u[:, : numerical_rank(singular)], vt[: numerical_rank(singular)]
+        # The subdifferential is UV' plus any matrix beside U and V with a spectral norm up to 1.
+        gap = site.gradient[penalised] / level + u @ vt
+        beside = gap - u @ (u.T @ gap)
+        beside -= (beside @ vt.T) @ vt
+        left, singular, right = np.linalg.svd(beside, full_matrices=False)
+        gap -= (left * np.minimum(singular, 1)) @ right
+        return max(free, site.lam * self.alpha * float(np.linalg.norm(gap, 2))), site.lam
+
+    def chart_size(self, b: Floats, level: Floats) -> int:
+        r = numerical_rank(np.linalg.svd(level[:, None] * b, compute_uv=False))
+        return r * (sum(b.shape) - r) + int((level == 0).sum()) * b.shape[1]
+
+    def prox_flops(self, b: Floats) -> float:
+        return b.size * (500.0 + 50 * min(b.shape))
+
+    def chart(self, site: Site) -> Chart:
+        """The matrices of B's rank: in its singular bases, the first r rows and columns."""
+        penalised, (height, width) = site.level > 0, site.b.shape
+        level = site.level[penalised, None]
+        u, singular, vt = np.linalg.svd(level * site.b[penalised])
+        r, s = numerical_rank(singular), len(u)
+        left = np.zeros((height, height))  # the unpenalised rows come last, as they are
+        left[penalised, :s] = u / level
+        left[~penalised, s:] = np.eye(height - s)
+        c = np.zeros((height, width))
+        c[range(r), range(r)] = singular[:r]
+        c[s:] = site.b[~penalised] @ vt.T
+
+        i, k = np.indices((height, width)).reshape(2, -1)
+        entries = np.flatnonzero((i < r) | (k < r) | (i >= s))
+        i, k = i[entries], k[entries]
+        place = np.zeros((height, width), int)
+        place[i, k] = np.arange(entries.size)
+        sigma = np.zeros(max(height, width))
+        sigma[:r] = singular[:r]
+        # The norm curves where the singular vectors turn, except that C + C' leaves it flat.
+        curvature = np.zeros((entries.size, entries.size))
+        turns = np.flatnonzero((i != k) & (i < s))
+        curvature[turns, turns] = 1 / (sigma[i[turns]] + sigma[k[turns]])
+        inner = turns[(i[turns] < r) & (k[turns] < r)]
+        curvature[inner, place[k[inner], i[inner]]] = -curvature[inner, inner]
+        # Keeping the rank fills the far corner of C, where the gradient need not vanish.
+        corner = left[:, r:s].T @ site.gradient @ vt[r:].T
+        for t in range(r):
+            below, beside = place[r:s, t], place[t, r:]
+            curvature[np.ix_(below, beside)] = corner / sigma[t]
+            curvature[np.ix_(beside, below)] = corner.T / sigma[t]
+
+        last = np.maximum(i, k)
+        kinks = np.where(i < s, np.where(last < r, last, np.minimum(i, k)), NEVER)
+        slope = ((i == k) & (i < r)).astype(float)
+        return Chart(entries, c[i, k], slope, kinks, curvature, (left, vt.T))
+
+    def move(self, site: Site, chart: Chart, values: Floats) -> Floats:
+        assert chart.bases
+        (left, right), c = chart.bases, super().move(site, chart, values)
+        s, r = np.count_nonzero(site.level), np.count_nonzero(values * chart.slope)
+        u, singular, vt = np.linalg.svd(c[:s], full_matrices=False)
+        c[:s] = (u[:, :r] * singular[:r]) @ vt[:r]
+        return left @ c @ right.T

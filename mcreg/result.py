@@ -1,0 +1,118 @@
+"""The result of `fit` or `cv`, fresh or loaded."""
+
+from __future__ import annotations
+
+import logging
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mcreg.errors import InputError
+from mcreg.io.new_samples import read_new_samples
+from mcreg.io.record import Record, read_record, write_record
+from mcreg.options import Choice, Reading, split
+from mcreg.report import summary
+from mcreg.report.tables import accuracy
+
+
+@dataclass(repr=False, eq=False)
+class Result(Record):
+    """Fitted paths, and for `cv` their errors and the selected model.
+
+    `tables` holds the CSV files of a result folder as data frames, by name. `selected` and `run`
+    are its JSON files. `coef` and `predict` use the selected model, unless `select` ("min" or
+    "1se"), or `lambda_` and `tau`, name another.
+    """
+
+    folder: str | None = None  # where it was last saved or loaded
+
+    def coef(self, *, long: bool = False, **choice: Any) -> pd.DataFrame:
+        """The coefficients in the original units; with `long`, a row for each nonzero one."""
+        matrix = self.matrix(self._choose(*split(choice, Choice)))
+        if not long:
+            return matrix
+        rows, cols = np.nonzero(values := matrix.to_numpy())
+        names = {"predictor": matrix.index[rows], "response": matrix.columns[cols]}
+        return pd.DataFrame(names | {"estimate": values[rows, cols]})
+
+    def predict(
+        self, X: Any, *, truth: Any = None, samples: Any = None, **options: Any
+    ) -> pd.DataFrame:
+        """Predictions for new samples; or with their `truth`, each response's error and R².
+
+        Predictors are matched by name. Covariates come from `samples`, or else from `X`.
+        """
+        choice, reading = split(options, Choice, Reading)
+        coefficients, fixed = self.matrix(self._choose(choice)).to_numpy(), len(self.schema.fixed)
+        used = np.flatnonzero(coefficients[fixed:].any(axis=1))
+        reading = replace(reading, na=reading.na or tuple(self.run["options"]["na"]))
+        new = read_new_samples(X, truth, samples, self.schema, used, reading)
+        for notice in new.notices:
+            logging.getLogger(__name__).warning("Note: %s", notice)
+        predicted = (
+            coefficients[0] + new.z @ coefficients[1:fixed] + new.x @ coefficients[fixed + used]
+        )
+        if new.y is not None:
+            return accuracy(self.schema.responses, new.y, predicted[None], np.ones(len(new.y)))
+        return pd.DataFrame(
+            predicted, new.ids and pd.Index(new.ids, name="id"), self.schema.responses
+        )
+
+    def summary(self) -> str:
+        return summary.as_text(self, self.folder)
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Write the result folder. One that holds anything else needs `overwrite`."""
+        write_record(self, Path(folder), overwrite)
+        self.folder = os.fspath(folder)
+
+    def _choose(self, choice: Choice) -> int:
+        """The row of the path that is meant."""
+        path, point = self.tables["path"], self.selected
+        if choice.select:
+            if not point or not point["one_se"]:
+                raise InputError("--select needs a result of mcreg cv.")
+            point = point["min" if choice.select == "min" else "one_se"]
+        tau = choice.tau or (point and point["tau"])
+        if tau:
+            path = _at(path, "tau", tau)
+        if choice.lambda_ is not None:
+            path = _at(path, "lambda", choice.lambda_)
+        elif point and not choice.tau:
+            path = _at(path, "lambda", point["lambda"])
+        elif "cv" in self.tables:  # the least error at this τ
+            path = path.loc[
+                self.tables["cv"].loc[path.index].query("converged").nsmallest(1, "error").index
+            ]
+        if len(path) > 1:
+            raise InputError(
+                "This result has many fits and selects none. Name one, as in "
+                f"{summary.example_point(self)} (path.csv lists them all), or let mcreg cv choose."
+            )
+        if not path["converged"].any():
+            raise InputError("That fit did not converge. Fit again with a larger --max-iter.")
+        return int(path.index[0])
+
+
+def _at(path: pd.DataFrame, axis: str, value: float) -> pd.DataFrame:
+    """The rows at the grid value that is `value`, to the four digits that summaries print."""
+    values = np.unique(path[axis])
+    place = int(np.searchsorted(values, value))
+    neighbours = values[max(place - 1, 0) : place + 1]
+    nearest = value if value in neighbours else min(neighbours, key=lambda v: abs(v - value))
+    if not np.isclose(value, nearest, rtol=5e-4, atol=0):
+        near = " and ".join(map(summary.number, neighbours))
+        raise InputError(f"--{axis} {value:g} is not on the grid. Nearest to it: {near}.")
+    return path[path[axis] == nearest]
+
+
+def load(folder: str | os.PathLike[str]) -> Result:
+    """Open a result folder."""
+    return Result(**vars(read_record(Path(folder))), folder=os.fspath(folder))

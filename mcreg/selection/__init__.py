@@ -1,0 +1,1 @@
+"""Choosing one fit of the path."""

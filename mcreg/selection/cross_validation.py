@@ -1,0 +1,218 @@
+"""Cross-validation over a grid that grows and stops with the error.
+
+The folds and the full data go down each τ's path together, a few values of λ at a time, so that
+the decision to go on can use the error of all folds.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mcreg.arrays import Floats, Ints
+from mcreg.errors import RunError
+from mcreg.model import grid as axes
+from mcreg.model.data import Data
+from mcreg.model.path import Fit, make_grid, record, walk
+from mcreg.model.problem import Problem
+from mcreg.options import Accuracy, Grid, Model, Selection
+from mcreg.resources import Workers
+from mcreg.selection.holdout import Holdout
+from mcreg.solvers.working_set import Solution
+
+_TURN = 5  # the error has turned after this many values in a row above its least,
+_CLEAR_RISE = 0.01  # if it has risen by this share while the model grew;
+_PLATEAU = 20  # and after this many in any case
+_STRIDE = 10  # values of λ in one task, on an axis that the user set
+
+
+@dataclass(frozen=True)
+class Score:
+    error: float
+    se: float
+    by_fold: Floats  # repeats × folds
+
+
+@dataclass
+class Trial:
+    """One grid point."""
+
+    fit: Fit  # to all the data
+    score: Score
+    failures: int  # how many of its fits, in the folds or to all the data, did not converge
+    solutions: list[Solution]  # of the folds; dropped once the point can no longer be selected
+
+
+@dataclass(frozen=True)
+class Validation:
+    trials: list[Trial]  # by falling τ, then falling λ
+    taus: list[float]
+    lambdas: list[float]
+    best: Trial
+    one_se: Trial
+    chosen: Trial
+    empty: Score  # of the model with no predictors
+    predictions: Floats  # of the chosen model, out of fold: repeats × n × q
+    holdouts: list[Holdout]
+
+
+@dataclass
+class _Curve:
+    """The error along λ at one τ, and the place that each fold's path has reached."""
+
+    tau: float
+    reached: list[Solution | None]
+    trials: list[Trial] = field(default_factory=list)
+
+    def stride(self) -> int:
+        """How many more values of λ the rule for a turned error certainly needs."""
+        best = _best(self.trials)
+        since = len(self.trials) - 1 - (_place(best, self.trials) if best else -1)
+        if since < _TURN:
+            return _TURN - since
+        last = self.trials[-1]
+        if not best or last.failures:
+            return 0
+        # On collinear data the error can drift up while the model waits for its next predictor.
+        before, now = (trial.fit.coefficients.b.complexity for trial in (best, last))
+        grown = before is None or now is None or now > before
+        if grown and last.score.error > (1 + _CLEAR_RISE) * best.score.error:
+            return 0
+        return min(_TURN, _PLATEAU - since)
+
+
+def _place(trial: Trial, trials: list[Trial]) -> int:
+    return next(i for i, other in enumerate(trials) if other is trial)
+
+
+def _best(trials: Iterable[Trial]) -> Trial | None:
+    """The least error. Ties, up to rounding, go to the larger λ and then to the larger τ."""
+    usable = [trial for trial in trials if not trial.failures]
+    least = min((trial.score.error for trial in usable), default=np.nan)
+    tied = [trial for trial in usable if trial.score.error <= least * (1 + 1e-12)]
+    return max(tied, key=lambda trial: (trial.fit.lam, trial.fit.tau), default=None)
+
+
+class CrossValidation:
+    def __init__(
+        self, data: Data, problem: Problem, folds: Ints, model: Model, accuracy: Accuracy,
+        workers: Workers,
+    ) -> None:  # fmt: skip
+        """`problem` is that of all the data; `folds` has a line of labels for each repeat."""
+        self.data, self.problem, self.accuracy, self.workers = data, problem, accuracy, workers
+        self.repeats = len(folds)
+        held_out = [line == fold for line in folds for fold in np.unique(line)]
+        tasks = [(data, rows, model, problem.scaling.y_unit) for rows in held_out]
+        self.holdouts: list[Holdout] = list(workers.map(Holdout, tasks))
+        self.cells = np.reshape([fold.cells for fold in self.holdouts], (self.repeats, -1))
+        self.curves: list[_Curve] = []
+
+    def run(self, grid: Grid, selection: Selection) -> Validation:
+        taus, lambdas = make_grid(self.problem, grid, self.accuracy, extend=True)
+        for fold in self.holdouts if lambdas[-1] == 0 else []:
+            fold.problem.require_unique_fit()
+
+        def add(taus: list[float]) -> Trial:
+            self._trace(taus, lambdas, not grid.lambda_is_set, selection.select)
+            if best := _best(trial for curve in self.curves for trial in curve.trials):
+                return best
+            raise RunError(
+                "No grid point converged in every fold. Raise --max-iter, or try larger values "
+                "of --lambda or --tau."
+            )
+
+        best = add(taus)
+        for tau in [] if grid.tau else axes.multiples(self.problem, axes.LOWER_TAU_MULTIPLES):
+            if best.fit.tau == self.curves[-1].tau:
+                best = add([tau])
+        if selection.refine:
+            best = add(axes.refinements([curve.tau for curve in self.curves], best.fit.tau))
+
+        curves = sorted(self.curves, key=lambda curve: -curve.tau)
+        trials = [trial for curve in curves for trial in curve.trials]
+        one_se = next(
+            trial
+            for trial in trials
+            if trial.fit.tau == best.fit.tau
+            and not trial.failures
+            and trial.score.error <= best.score.error + best.score.se
+        )
+        chosen = best if selection.select == "min" else one_se
+        empty = self._score([fold.squared_error(None) for fold in self.holdouts])
+        taus, predictions = [curve.tau for curve in curves], self._predict(chosen)
+        return Validation(
+            trials, taus, lambdas, best, one_se, chosen, empty, predictions, self.holdouts
+        )
+
+    def _trace(self, taus: list[float], lambdas: list[float], stops: bool, select: str) -> None:
+        """Follow the paths at `taus` to the end of `lambdas`, or until they stop."""
+        sets = [self.problem, *self.holdouts]
+        curves = [_Curve(tau, [None] * len(sets)) for tau in taus]
+        self.curves += curves
+        while True:
+            ahead = [(curve, lambdas[len(curve.trials) :]) for curve in reversed(curves)]
+            legs = [(curve, rest[: curve.stride() if stops else _STRIDE]) for curve, rest in ahead]
+            legs = [(curve, leg) for curve, leg in legs if leg]
+            if not legs:
+                return
+            horizon = axes.N_LAMBDA if stops else len(lambdas)
+            self.workers.expect(
+                len(sets) * sum(max(horizon - len(curve.trials), len(leg)) for curve, leg in legs)
+            )
+            results = self.workers.map(
+                _advance,
+                [
+                    (rows, curve.tau, leg, at, self.accuracy)
+                    for curve, leg in legs
+                    for rows, at in zip(sets, curve.reached, strict=True)
+                ],
+            )
+            steps = []
+            for result in results:
+                steps.append(result)
+                self.workers.done(len(result))
+                if len(steps) == len(sets):
+                    self._extend(legs.pop(0)[0], steps, select)
+                    steps = []
+
+    def _extend(
+        self, curve: _Curve, steps: list[list[tuple[Solution, Fit | float]]], select: str
+    ) -> None:
+        curve.reached = [path[-1][0] for path in steps]
+        for point in zip(*steps, strict=True):
+            solutions, (fit, *errors) = zip(*point, strict=True)
+            failures = sum(not solution.kkt <= self.accuracy.tol for solution in solutions)
+            curve.trials.append(Trial(fit, self._score(errors), failures, list(solutions[1:])))
+        if select == "min":
+            best = _best(curve.trials)
+            for trial in curve.trials:
+                if trial is not best:
+                    trial.solutions = []
+
+    def _score(self, squared_errors: list[float]) -> Score:
+        """Repeats reuse the same samples, so they steady the error but do not shrink its `se`."""
+        squares, scored = np.reshape(squared_errors, self.cells.shape), self.cells > 0
+        by_fold = squares / np.where(scored, self.cells, np.nan)
+        variances = [
+            line[used].var(ddof=1) / used.sum() if used.sum() > 1 else 0.0
+            for line, used in zip(by_fold, scored, strict=True)
+        ]
+        se = float(np.sqrt(sum(variances) / self.repeats))
+        return Score(float(squares.sum() / self.cells.sum()), se, by_fold)
+
+    def _predict(self, trial: Trial) -> Floats:
+        predictions = np.empty((self.repeats, *self.data.y.shape))
+        for i, (fold, solution) in enumerate(zip(self.holdouts, trial.solutions, strict=True)):
+            predictions[i // self.cells.shape[1], fold.rows] = fold.predict(self.data, solution)
+        return predictions
+
+
+def _advance(
+    rows: Problem | Holdout, tau: float, leg: list[float], at: Solution | None, accuracy: Accuracy
+) -> list[tuple[Solution, Fit | float]]:
+    """One task: a leg of one path. All the data give fits, and a fold gives squared errors."""
+    if isinstance(rows, Problem):
+        return [(s, record(rows, tau, s, accuracy)) for s in walk(rows, tau, leg, at, accuracy)]
+    return [(s, rows.squared_error(s)) for s in walk(rows.problem, tau, leg, at, accuracy)]

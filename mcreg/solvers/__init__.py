@@ -1,0 +1,1 @@
+"""Minimise loss plus penalty at one λ and one τ."""

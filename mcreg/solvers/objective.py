@@ -1,0 +1,84 @@
+"""The objective at one τ, and its restriction to a working set at one λ."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mcreg.arrays import Floats, Ints
+from mcreg.losses.mean_covariance import Evaluation, MeanCovariance
+from mcreg.penalties.base import Penalty, Site
+
+
+@dataclass(frozen=True)
+class Objective:
+    loss: MeanCovariance
+    penalty: Penalty
+    factors: Floats  # multiply λ for each row of B
+    y_spread: float  # frees the elastic net of Y's units
+    expand: Callable[[Floats], Floats]  # undoes any rotation of B
+
+    @property
+    def width(self) -> int:
+        """The number of entries in a unit."""
+        return self.loss.shape[1] if self.penalty.by_row else 1
+
+    def entries(self, units: Ints) -> tuple[Ints, Ints]:
+        """The rows and columns of B that the units cover."""
+        flat = (units[:, None] * self.width + np.arange(self.width)).ravel()
+        return np.divmod(flat, self.loss.shape[1])
+
+    def units_of(self, rows: Ints) -> Ints:
+        per_row = self.loss.shape[1] // self.width
+        return (rows[:, None] * per_row + np.arange(per_row)).ravel()
+
+    @cached_property
+    def free_units(self) -> Ints:
+        return self.units_of(np.flatnonzero(self.factors == 0))
+
+    @cached_property
+    def steepness(self) -> float:
+        """max |∇L(0)|, the yardstick for optimality where there is no λ to measure by."""
+        return 2 * float(np.abs(self.expand(self.loss.xt @ self.loss.yt.T)).max())
+
+
+@dataclass(frozen=True)
+class Point:
+    site: Site
+    value: float
+    loss: Evaluation
+
+
+class Subproblem:
+    """The objective as a function of the working set's units. The others are zero."""
+
+    def __init__(self, objective: Objective, lam: float, units: Ints) -> None:
+        self.objective, self.lam, self.units = objective, lam, units
+        self.penalty = objective.penalty
+        rows, cols = objective.entries(units)
+        self.loss = objective.loss.restrict(rows, cols)
+        rows = rows[:: objective.width]
+        level, ridge = self.penalty.split(lam, objective.y_spread)
+        self.level = level * objective.factors[rows]
+        self.ridge = ridge * objective.factors[rows]
+        curvature = objective.loss.row_curvature[rows] + self.ridge
+        self.metric = self.penalty.metric(curvature, self.level)
+        self.rounding = 1e-14 * objective.loss.at_zero  # values this close are equal
+
+    def at(self, b: Floats) -> Point:
+        loss = self.loss.at(b.ravel())
+        shrinkage = self.ridge[:, None] * b
+        penalty = self.penalty.prox(b.copy(), np.zeros(len(b)), self.level, self.penalty.parameter)
+        site = Site(b, loss.gradient.reshape(b.shape) + shrinkage, self.level, self.lam)
+        return Point(site, loss.value + penalty + float(np.vdot(shrinkage, b)) / 2, loss)
+
+    def optimality(self, point: Point) -> tuple[float, float]:
+        """`kkt` over the working set, and the size of gradient that it is relative to."""
+        if not np.isfinite(point.value):
+            return np.inf, 1.0
+        distance, yardstick = self.penalty.optimality(point.site, self.objective.expand)
+        yardstick = yardstick or self.objective.steepness or 1.0
+        return distance / yardstick, yardstick

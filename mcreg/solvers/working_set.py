@@ -1,0 +1,155 @@
+"""The solver: minimise over a working set, which grows until nothing outside it should move."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from mcreg.arrays import Bools, Floats, Ints
+from mcreg.options import Accuracy
+from mcreg.penalties.base import SparsePenalty
+from mcreg.solvers import newton
+from mcreg.solvers.descent import descend
+from mcreg.solvers.objective import Objective, Point, Subproblem
+
+_PATIENCE = 4  # descent gets the time of this many Newton steps before they take over
+_USEFUL_DAMPING = 1e-3  # with more, a Newton step is no better than descent
+_NEAR = 0.7  # units that would enter above this share of λ are remembered for the next fit
+
+
+@dataclass
+class Pace:
+    """What one fit learns about its terrain, for the next to start with."""
+
+    step: float = 1.0
+    damping: float = newton.LEAST_DAMPING
+    stiff: bool = False  # whether Newton steps are in use
+    streak: int = 0  # how many fits in a row have ended with them
+
+    def next_fit(self) -> Pace:
+        """Give descent another chance after 1, 2, 4, 8, ... stiff fits."""
+        streak = self.streak + 1 if self.stiff else 0
+        return Pace(self.step, self.damping, streak & (streak - 1) != 0, streak)
+
+
+@dataclass(frozen=True)
+class Solution:
+    lam: float
+    units: Ints  # sorted, and including every nonzero one
+    b: Floats  # a line for each of them
+    objective: float = np.nan
+    kkt: float = np.nan
+    iterations: int = 0
+    waiting: Ints = field(default_factory=lambda: np.empty(0, np.intp))  # zero units near entry
+    entry_points: Floats = field(default_factory=lambda: np.empty(0))  # the λ at which they enter
+    pace: Pace = field(default_factory=Pace)
+
+
+def origin(objective: Objective, accuracy: Accuracy) -> Solution:
+    """The start of the path: only the unpenalised rows are fitted, and `lam` is λ_max."""
+    loss, penalty, factors = objective.loss, objective.penalty, objective.factors
+    units, penalised = objective.free_units, factors > 0
+    point = _unpenalised(objective, ~penalised, replace(accuracy, tol=1e-12))[0]
+    gradient = point.loss.full_gradient()
+    lam = penalty.lambda_max(gradient[penalised], factors[penalised], loss.xt[penalised])
+    if isinstance(penalty, SparsePenalty):
+        waiting, entry_points = _queue(objective, penalty, gradient, units, lam)
+        return Solution(lam, units, point.site.b, waiting=waiting, entry_points=entry_points)
+    everything = objective.units_of(np.arange(len(factors)))
+    return Solution(lam, everything, _embed(point.site.b, units, everything))
+
+
+def solve_unpenalised(objective: Objective, accuracy: Accuracy) -> Solution:
+    """The end of the path, λ = 0."""
+    rows = np.ones(len(objective.factors), bool)
+    point, kkt, spent = _unpenalised(objective, rows, accuracy)
+    units = objective.units_of(np.flatnonzero(rows))
+    return Solution(0.0, units, point.site.b, point.value, kkt, spent)
+
+
+def _unpenalised(objective: Objective, rows: Bools, accuracy: Accuracy) -> tuple[Point, float, int]:
+    """Fit some rows freely, from the closed form. That is exact unless responses are missing."""
+    problem = Subproblem(objective, 0.0, objective.units_of(np.flatnonzero(rows)))
+    point = problem.at(objective.loss.minimiser(rows).reshape(-1, objective.width))
+    return _minimise(problem, point, Pace(stiff=True), accuracy.tol, accuracy.max_iter)
+
+
+def solve(objective: Objective, lam: float, start: Solution, accuracy: Accuracy) -> Solution:
+    penalty, pace = objective.penalty, start.pace.next_fit()
+    units, b, iterations = start.units, start.b, 0
+    waiting, entry_points = start.waiting, start.entry_points
+    # The strong rule: a unit's entry point rarely moves faster than λ.
+    entering = waiting[entry_points > min(2 * lam - start.lam, lam)]
+    while True:
+        grown = np.sort(np.concatenate([units, entering]))
+        problem = Subproblem(objective, lam, grown)
+        point = problem.at(_embed(b, units, grown))
+        point, kkt, spent = _minimise(
+            problem, point, pace, accuracy.tol, accuracy.max_iter - iterations
+        )
+        units, b, iterations = grown, point.site.b, iterations + spent
+        if not isinstance(penalty, SparsePenalty):
+            break
+        gradient = point.loss.full_gradient()
+        held = b.any(axis=1) | (problem.level == 0)
+        waiting, entry_points = _queue(objective, penalty, gradient, units[held], lam)
+        entering = waiting[entry_points > lam]
+        missed = np.setdiff1d(entering, units, assume_unique=True) if entering.size else entering
+        if not missed.size:
+            units, b = units[held], b[held]
+            break
+        entering = missed
+    return Solution(lam, units, b, point.value, kkt, iterations, waiting, entry_points, pace)
+
+
+def _minimise(
+    problem: Subproblem, point: Point, pace: Pace, tol: float, budget: int
+) -> tuple[Point, float, int]:
+    """Minimise over the working set. Returns the point, its `kkt` and the iterations spent."""
+    spent, margin = 0, 1.0
+    kkt, yardstick = problem.optimality(point)
+    while tol < kkt < np.inf and spent < budget:
+        cost = newton.cost(problem, point.site.b)
+        if pace.stiff and spent + cost < budget:
+            better, pace.damping = newton.newton_step(problem, point, pace.damping)
+            spent += int(cost) + 1
+            pace.stiff = better is not None and pace.damping < _USEFUL_DAMPING
+            point = better or point
+            kkt, yardstick = problem.optimality(point)
+            if kkt <= tol:
+                break
+        else:
+            pace.stiff = False
+        allowed = int(min(budget - spent, 3 if pace.stiff else _PATIENCE * cost + 20))
+        b, pace.step, steps = descend(problem, point, pace.step, margin * tol * yardstick, allowed)
+        point, spent = problem.at(b), spent + steps
+        kkt, yardstick = problem.optimality(point)
+        if steps == allowed:
+            pace.stiff = True
+        elif kkt > tol:  # descent measures the residual by units, and this penalty does not
+            margin *= 0.5 * tol / kkt
+    return point, kkt, spent
+
+
+def _queue(
+    objective: Objective, penalty: SparsePenalty, gradient: Floats, inside: Ints, lam: float
+) -> tuple[Ints, Floats]:
+    """The units not `inside` that are nearest to entering, and the λ at which each would.
+
+    They are few enough to at most double the working set, which keeps Newton steps small when
+    hundreds of collinear predictors press to enter at once.
+    """
+    entry_points = penalty.entry_points(gradient, objective.factors)
+    entry_points[inside] = 0
+    units = np.flatnonzero(entry_points > _NEAR * lam)
+    most = inside.size + 10 + gradient.shape[1] // objective.width
+    if units.size > most:
+        units = units[np.argpartition(entry_points[units], -most)[-most:]]
+    return units, entry_points[units]
+
+
+def _embed(b: Floats, units: Ints, more_units: Ints) -> Floats:
+    embedded = np.zeros((more_units.size, b.shape[1]))
+    embedded[np.searchsorted(more_units, units)] = b
+    return embedded
