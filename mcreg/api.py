@@ -13,7 +13,7 @@ from mcreg.errors import InputError, RunError
 from mcreg.io import folder as folders
 from mcreg.io.inputs import Study, read_study
 from mcreg.io.record import FILES, FORMAT, to_json
-from mcreg.io.sheets import in_order
+from mcreg.io.sample_sheet import in_order
 from mcreg.model.path import Fit, fit_paths
 from mcreg.model.problem import Problem, memory_needed
 from mcreg.options import Accuracy, Files, Grid, Model, Run, Selection, Sheets, split
@@ -39,7 +39,10 @@ def fit(X: Any, Y: Any, **options: Any) -> Result:
     job.notices += notices.about_fits(fits)
     result = job.result(fits)
     if len(fits) == 1:
-        result.selected = tables.point(job.model.penalty, fits[0], None) | {"one_se": None}
+        result.selected = tables.point(job.model.penalty, fits[0], None) | {
+            "min": None,
+            "one_se": None,
+        }
     return job.finish(result)
 
 

@@ -2,6 +2,7 @@
 
 numba's cache notices a change only in a kernel's own file. So a kernel never calls compiled code
 from another file directly: it receives that code as an argument of type `types.FunctionType`.
+An exception cannot leave a kernel that is called that way, so kernels report failure by value.
 """
 
 import logging

@@ -10,8 +10,9 @@ import numpy as np
 from mcreg.arrays import Floats, Ints
 from mcreg.errors import InputError, count, listing
 from mcreg.io.matching import Rows, counts, find_ids, pair, require_distinct_ids, settle_headers
+from mcreg.io.predictor_sheet import read_predictor_sheet
 from mcreg.io.read import Variables, read
-from mcreg.io.sheets import SampleSheet, join_sheet, read_predictor_sheet
+from mcreg.io.sample_sheet import SampleSheet, join_sheet
 from mcreg.io.table import Table
 from mcreg.model.coefficients import INTERCEPT
 from mcreg.model.covariates import Term, independent
@@ -85,9 +86,28 @@ def align(
         kept = rows_of[order] >= 0
         x_rows, y_rows, order = x_rows[kept], y_rows[kept], order[kept]
         table, sheet_rows = sheet.table, rows_of[order]
+    for name in columns:
+        _require_agreement(name, (x.table, x_rows), (table, sheet_rows))
+        if y:
+            _require_agreement(name, (y.table, y_rows), (table, sheet_rows))
     ids = named.ids and [named.ids[row] for row in order]
     used = SampleSheet.of(table, sheet_rows, columns, own=samples is not None)
     return Alignment(x, y, x_rows, y_rows, used, ids)
+
+
+def _require_agreement(name: str, *sides: tuple[Table, Ints]) -> None:
+    """A column such as the subjects, where two tables hold it, shows whether their rows match."""
+    (a, a_rows), (b, b_rows) = sides
+    i, j = a.find(name), b.find(name)
+    if a is b or i is None or j is None:
+        return
+    for here, there in zip(a_rows, b_rows, strict=True):
+        cells = a.text[i][here], b.text[j][there]
+        if cells[0] != cells[1] and not np.isclose(a.values[here, i], b.values[there, j], 1e-7):
+            raise InputError(
+                f"{a.place(here, i)} and {b.place(there, j)} disagree: {listing(cells)}. "
+                "Put the files' rows in one order, or give each row its own id."
+            )
 
 
 def variables(rows: Rows, prefix: str, roles: tuple[str, ...]) -> Variables:

@@ -56,11 +56,12 @@ def detect(head: list[str], label: str, request: Request) -> Layout:
     rows, skip = rows[titles:], numbered[titles][0]
     if rows[0][0] == "#" and len(rows[0]) > width:  # NumPy's way to write a header
         del rows[0][0]
-    rows[0][0] = rows[0][0].removeprefix("# ")
+    rows[0][0] = rows[0][0].removeprefix("# ") or rows[0][0]
 
     used = [j for row in rows for j in _ends(row)]
-    columns = range(min(used), max(used) + 1)
+    columns = range(min(used), min(max(used) + 1, width))
     short = len(rows[0]) == width - 1 and columns.stop >= width  # R's way to write row names
+    named = _ends(rows[0])[1] + 1
     rows = [row[columns.start : columns.stop] for row in rows]
     if short and request.header is not False:
         rows[0].insert(0, "")
@@ -69,8 +70,8 @@ def detect(head: list[str], label: str, request: Request) -> Layout:
         header = request.sheet or short or _is_header(rows, request)
     notation = _notation(rows[header:], sep, label, request)
     names = clean_names(rows[0]) if header else None
-    if names and len(names) < len(columns):
-        raise InputError(f"{label} has {len(names)} names in its header, and {width} columns.")
+    if names and (len(names) < len(columns) or named > width):
+        raise InputError(f"{label} has {named} names in its header, and {width} cells in a row.")
     return Layout(sep, notation, columns, names, titles, skip + header)
 
 
@@ -85,14 +86,14 @@ def _usual_width(rows: list[Row]) -> int:
 
 
 def _separator(lines: list[str], request: Request) -> str:
-    """The separator that cuts the last lines into the largest share of numbers."""
+    """The separator that cuts the last lines into the largest share of numbers, ids aside."""
     lines = [lines[0], *lines[1:][-8:]]
     shares = {}
     for sep in SEPARATORS:
         if sep == request.dec or sep not in lines[-1] + lines[len(lines) // 2]:
             continue
         try:
-            rows = list(records([line[:20_000].rstrip() + "\n" for line in lines], sep))
+            rows = [row for line in lines for row in records([line[:20_000].rstrip()], sep)]
         except csv.Error:
             continue
         if _usual_width(rows) == 1 or (sep == "," and _is_one_decimal_column(rows)):
@@ -102,9 +103,9 @@ def _separator(lines: list[str], request: Request) -> str:
                 clean(cell) in request.labels for row in records(lines, sep) for cell in row
             )
             continue
-        cells = [cell.strip() for row in rows[1:] or rows for cell in row[:_GLANCE]]
-        plain = [cell for cell in cells if sep != " " or not cell.endswith(",")]
-        shares[sep] = sum(not _is_word(cell, request) for cell in plain) / len(cells)
+        cells = [cell.strip() for row in rows[1:] or rows for cell in row[1:_GLANCE]]
+        numbers = [cell for cell in cells if not _is_word(cell, request) and cell[-1:] != ","]
+        shares[sep] = len(numbers) / max(len(cells), 1)
     return max(shares, key=shares.__getitem__, default="\t")
 
 

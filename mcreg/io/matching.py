@@ -172,7 +172,7 @@ def _join(left: Rows, right: Rows, match: str, spare: bool) -> tuple[Ints, Ints,
                 "Give --match common to keep the samples in both, or --match position to pair "
                 "the rows in their order (or --id none if these are not ids)."
             )
-            raise InputError(f"The ids differ: {notice}. {remedy}")
+            raise InputError(f"The ids of {a.label} and {b.label} differ: {notice}. {remedy}")
         notice = f"Left out: {notice}."
     rows = np.array([(here[name], there[name]) for name in common])
     return rows[:, 0], rows[:, 1], notice

@@ -15,7 +15,8 @@ MISSING = (
 )  # fmt: skip
 LARGEST = 1e100  # so that sums of squares cannot overflow
 
-_ANY_NUMBER = re.compile(r"[-+−]?((\d[\d.,' \xa0\u202f]*|[.,]\d+)([eE][-+]?\d+)?|[Ii]nf)")
+_WHOLE_PART = r"(\d+|[1-9]\d?\d?([.,' \xa0\u202f]\d{3})+)"
+_ANY_NUMBER = re.compile(rf"[-+−]?(({_WHOLE_PART}([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?|[Ii]nf)")
 _INTEGER = re.compile(r"[-+]?\d+")
 
 

@@ -59,9 +59,13 @@ def _write_entries(file: Path, keys: pa.Table, fits: list[Coefficients], schema:
 
 
 def _fit_numbers(table: pa.Table, path: pd.DataFrame) -> Ints:
-    """The row of `path` that each row of a table belongs to, or −1."""
+    """The row of `path` that each row of a table belongs to, or −1 for a shared one."""
     grid = pd.MultiIndex.from_frame(path[["tau", "lambda"]])
-    return grid.get_indexer(pd.MultiIndex.from_arrays([table["tau"], table["lambda"]]))
+    keys = pd.MultiIndex.from_arrays([table[axis].to_numpy() for axis in grid.names])
+    numbers = grid.get_indexer(keys)
+    if np.count_nonzero(numbers < 0) > table["tau"].null_count:
+        raise ValueError("path.csv does not list the fits that are stored.")
+    return numbers
 
 
 def _read_entries(file: Path, path: pd.DataFrame, schema: Schema) -> list[Coefficients]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.csv
 
 from mcreg.errors import InputError
 from mcreg.io import folder as folders
@@ -24,6 +26,9 @@ FILES = [
     *(f"{name}.csv" for name in TABLES),
     *("coefficients.csv", "selected.json", "model.json", ENTRIES, FACTORS),
 ]
+_TYPES = {"fold": "string", "converged": "bool"} | dict.fromkeys(
+    ("nonzero", "predictors", "iterations", "repeat", "n"), "int64"
+)
 
 
 def to_json(value: Any) -> Any:
@@ -84,20 +89,18 @@ def read_record(folder: Path) -> Record:
             raise InputError(f"{folder} was written by mcreg {run['version']}. Upgrade to read it.")
         files = run.pop("files")
         schema = Schema.from_json(_read_json(folder / "model.json"))
-        tables = {
-            name: _read_table(folder, name, schema) for name in TABLES if f"{name}.csv" in files
-        }
+        tables = {name: _read_table(folder, name) for name in TABLES if f"{name}.csv" in files}
         selected = None
         if "selected.json" in files:
             selected = _read_json(folder / "selected.json")
-            for point in filter(None, (selected, selected["one_se"])):
+            for point in filter(None, (selected, selected["min"], selected["one_se"])):
                 point["tau"] = float(point["tau"])
         return Record(
             run, schema, tables, read_path(folder, files, tables["path"], schema), selected
         )
     except InputError:
         raise
-    except (OSError, ValueError, LookupError, TypeError) as error:
+    except (OSError, ValueError, LookupError, TypeError, StopIteration) as error:
         raise InputError(f"{folder} has a missing or altered file: {error}") from None
 
 
@@ -105,17 +108,23 @@ def _read_json(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
 
 
-def _read_table(folder: Path, name: str, schema: Schema) -> pd.DataFrame:
-    by_sample = name in ("cv_predictions", "folds")
-    types: dict[Any, Any] = {"response": str, "tau": float, "lambda": float, "rank": "Int64"}
+def _read_table(folder: Path, name: str) -> pd.DataFrame:
+    file = folder / f"{name}.csv"
+    with open(file, encoding="utf-8", newline="") as stream:
+        header = [clean(cell) for cell in next(csv.reader(stream))]
+    by_sample = {"cv_predictions": "double", "folds": "string"}.get(name)
+    types = [by_sample or _TYPES.get(column, "double") for column in header]
+    types[0], places = "string", [str(j) for j in range(len(header))]
+    table = pyarrow.csv.read_csv(
+        file,
+        pyarrow.csv.ReadOptions(column_names=places, skip_rows_after_names=1, block_size=2**26),
+        pyarrow.csv.ParseOptions(newlines_in_values=True),
+        pyarrow.csv.ConvertOptions(column_types=dict(zip(places, types, strict=True))),
+    ).to_pandas()
+    for place, kind in zip(places, types, strict=True):
+        if kind == "string":
+            table[place] = table[place].map(clean)
     if by_sample:
-        types = {0: str} | ({"fold": str} if name == "folds" else {})
-    table = pd.read_csv(
-        folder / f"{name}.csv", dtype=types, keep_default_na=False, na_values=[""],
-        float_precision="round_trip",
-    )  # fmt: skip
-    for column in table.columns[[dtype.kind == "O" for dtype in table.dtypes]]:
-        table[column] = table[column].map(clean)
-    if by_sample:
-        table = table.set_index(table.columns[0])
-    return table.set_axis(schema.responses, axis=1) if name == "cv_predictions" else table
+        return table.set_index("0").rename_axis("id").set_axis(header[1:], axis=1)
+    table = table.set_axis(header, axis=1)
+    return table.astype({"rank": "Int64"}) if "rank" in table else table

@@ -38,7 +38,7 @@ class Chart:
     values: Floats
     slope: Floats  # the penalty's gradient
     kinks: Ints  # coordinates with one label meet a kink when they reach 0 together; or NEVER
-    curvature: Floats | None = None  # the penalty's Hessian
+    add_curvature: Callable[[Floats], None] | None = None  # adds the penalty's Hessian to a matrix
     bases: tuple[Floats, Floats] | None = None  # (U, V), where b = UCV'
 
 

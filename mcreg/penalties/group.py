@@ -72,11 +72,15 @@ class SparseGroup(SparsePenalty):
         entries = np.flatnonzero((site.b != 0) | (site.level == 0)[:, None])
         rows, values = entries // site.b.shape[1], site.b.ravel()[entries]
         level, norm = site.level[rows], np.where(norms > 0, norms, 1)[rows]
-        # A norm curves across its own direction, and not along it.
-        across = np.eye(entries.size) - np.outer(values / norm, values / norm)
-        curvature = across * (rows[:, None] == rows) * ((1 - mix) * level / norm)
+        direction, weight = values / norm, (1 - mix) * level / norm
+
+        def add_curvature(hessian: Floats) -> None:
+            """A norm curves across its own direction, and not along it."""
+            e, f = np.nonzero(rows[:, None] == rows)
+            hessian[e, f] += weight[e] * ((e == f) - direction[e] * direction[f])
+
         kinks = np.where(level > 0, entries if mix else rows, NEVER)
-        return Chart(entries, values, slope.ravel()[entries], kinks, curvature)
+        return Chart(entries, values, slope.ravel()[entries], kinks, add_curvature)
 
 
 class Group(SparseGroup):

@@ -91,27 +91,26 @@ class Nuclear(Penalty):
         i, k = np.indices((height, width)).reshape(2, -1)
         entries = np.flatnonzero((i < r) | (k < r) | (i >= s))
         i, k = i[entries], k[entries]
-        place = np.zeros((height, width), int)
-        place[i, k] = np.arange(entries.size)
-        sigma = np.zeros(max(height, width))
-        sigma[:r] = singular[:r]
-        # The norm curves where the singular vectors turn, except that C + C' leaves it flat.
-        curvature = np.zeros((entries.size, entries.size))
-        turns = np.flatnonzero((i != k) & (i < s))
-        curvature[turns, turns] = 1 / (sigma[i[turns]] + sigma[k[turns]])
-        inner = turns[(i[turns] < r) & (k[turns] < r)]
-        curvature[inner, place[k[inner], i[inner]]] = -curvature[inner, inner]
-        # Keeping the rank fills the far corner of C, where the gradient need not vanish.
-        corner = left[:, r:s].T @ site.gradient @ vt[r:].T
-        for t in range(r):
-            below, beside = place[r:s, t], place[t, r:]
-            curvature[np.ix_(below, beside)] = corner / sigma[t]
-            curvature[np.ix_(beside, below)] = corner.T / sigma[t]
+
+        def add_curvature(hessian: Floats) -> None:
+            place, sigma = np.zeros((height, width), int), np.zeros(max(height, width))
+            place[i, k], sigma[:r] = np.arange(entries.size), singular[:r]
+            # The norm curves where the singular vectors turn, except that C + C' leaves it flat.
+            turns = np.flatnonzero((i != k) & (i < s))
+            hessian[turns, turns] += 1 / (sigma[i[turns]] + sigma[k[turns]])
+            inner = turns[(i[turns] < r) & (k[turns] < r)]
+            hessian[inner, place[k[inner], i[inner]]] -= 1 / (sigma[i[inner]] + sigma[k[inner]])
+            # Keeping the rank fills the far corner of C, where the gradient need not vanish.
+            corner = left[:, r:s].T @ site.gradient @ vt[r:].T
+            for t in range(r):
+                below, beside = place[r:s, t], place[t, r:]
+                hessian[np.ix_(below, beside)] += corner / sigma[t]
+                hessian[np.ix_(beside, below)] += corner.T / sigma[t]
 
         last = np.maximum(i, k)
         kinks = np.where(i < s, np.where(last < r, last, np.minimum(i, k)), NEVER)
         slope = ((i == k) & (i < r)).astype(float)
-        return Chart(entries, c[i, k], slope, kinks, curvature, (left, vt.T))
+        return Chart(entries, c[i, k], slope, kinks, add_curvature, (left, vt.T))
 
     def move(self, site: Site, chart: Chart, values: Floats) -> Floats:
         assert chart.bases

@@ -100,10 +100,11 @@ def about_validation(
 
 
 def _no_better_than_empty(validation: Validation) -> bool:
+    """The best of many fits gains a little by chance, so a gain under 10% must be very steady."""
     best, empty = validation.best.score, validation.empty
     gain, by_fold = empty.error - best.error, empty.by_fold - best.by_fold
     paired_se = np.nanstd(by_fold) / np.sqrt(by_fold.shape[1] - 1)
-    return bool(gain <= max(2 * paired_se, min(best.se, 0.01 * empty.error)))
+    return bool(gain <= np.clip(0.1 * empty.error, paired_se, 4 * paired_se))
 
 
 def _edges(validation: Validation, grid: Grid) -> Iterator[str]:

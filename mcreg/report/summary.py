@@ -46,7 +46,10 @@ def _heading(record: Record) -> list[str]:
         for key, noun in (("n", "sample"), ("p", "predictor"), ("q", "response"))
     ]
     if record.schema.covariates:
-        data.append("adjusted for " + ", ".join(record.schema.covariates))
+        kinds = {name: f" ({count(len(v), 'level')})" for name, v in record.schema.levels.items()}
+        data.append(
+            "adjusted for " + ", ".join(c + kinds.get(c, "") for c in record.schema.covariates)
+        )
     if options["weights"]:
         data.append(f"weighted by {options['weights']}")
     penalty = "no penalty" if options["penalty"] == "none" else f"{options['penalty']} penalty"

@@ -8,7 +8,7 @@ from mcreg.compiled import INDICES, MATRIX, OUT_VECTOR, VECTOR, dpotrf, dtrsv, k
 from mcreg.penalties.base import NEVER
 from mcreg.solvers.objective import Point, Subproblem
 
-LEAST_DAMPING = 1e-14  # as a share of the Hessian's diagonal
+LEAST_DAMPING = 1e-14  # as a share of the loss's typical curvature
 _LARGEST_SYSTEM = 3000  # 72 MB
 _PANEL = 64  # independent responses are solved together up to about this many coordinates
 
@@ -30,22 +30,26 @@ def newton_step(problem: Subproblem, point: Point, damping: float) -> tuple[Poin
     """A better point, if one is found, and the damping for the next step."""
     penalty, site, on = problem.penalty, point.site, problem.loss
     chart = penalty.chart(site)
+    if not chart.entries.size:
+        return None, damping
     rows, cols = on.rows[chart.entries], on.cols[chart.entries]
-    gradient, ridge = site.gradient, np.repeat(problem.ridge, site.b.shape[1])[chart.entries]
+    gradient, diagonals = site.gradient, np.array([problem.ridge, problem.metric])
     if chart.bases:
         left, right = chart.bases
-        gradient, ridge = left.T @ gradient @ right, (problem.ridge @ left**2)[rows]
+        gradient, diagonals = left.T @ gradient @ right, diagonals @ left**2
     gradient = gradient.ravel()[chart.entries] + chart.slope
+    ridge, metric = diagonals[:, chart.entries // site.b.shape[1]]
 
     among, move = point.loss.hessian(chart.bases), np.zeros(rows.size)
     for panel in _panels(cols) if _separable(problem) else [np.arange(rows.size)]:
         hessian = among(rows[panel], cols[panel])
-        if chart.curvature is not None:
-            hessian += chart.curvature
         hessian.flat[:: panel.size + 1] += ridge[panel]
+        unit = metric[panel] * np.abs(hessian.diagonal() / metric[panel]).mean()
+        if chart.add_curvature:
+            chart.add_curvature(hessian)
         part = np.empty(panel.size)
         model = hessian, gradient[panel], chart.values[panel], chart.kinks[panel]
-        while not _minimise(*model, damping, part):
+        while not _minimise(*model, damping * unit, part):
             if damping > 1e3:
                 return None, LEAST_DAMPING
             damping *= 10
@@ -69,9 +73,9 @@ def _panels(cols: Ints) -> list[Ints]:
     return np.split(order, np.flatnonzero(np.diff(panel)) + 1)
 
 
-@kernel(types.boolean(MATRIX, VECTOR, VECTOR, INDICES, types.float64, OUT_VECTOR))
+@kernel(types.boolean(MATRIX, VECTOR, VECTOR, INDICES, VECTOR, OUT_VECTOR))
 def _minimise(
-    hessian: Floats, gradient: Floats, values: Floats, kinks: Ints, damping: float, move: Floats
+    hessian: Floats, gradient: Floats, values: Floats, kinks: Ints, damping: Floats, move: Floats
 ) -> bool:
     """Fill `move` with the quadratic model's descent, or return False if it is not convex.
 
@@ -79,13 +83,11 @@ def _minimise(
     walk turns towards the minimum under that constraint. One factorisation serves the whole walk.
     """
     m = values.size
-    if m == 0:
-        return True
     factor, size = np.empty((m, m)), np.empty(3, np.int32)
     for e in range(m):
         for f in range(e, m):
             factor[e, f] = hessian[e, f]
-        factor[e, e] += damping * abs(hessian[e, e]) + 1e-300
+        factor[e, e] += damping[e]
         move[e] = -gradient[e]
     size[0], size[1] = m, 1
     lower, n, one, root = _L.ctypes, size.ctypes, size[1:].ctypes, factor.ctypes

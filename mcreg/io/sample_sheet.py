@@ -1,20 +1,20 @@
-"""The sample sheet and the predictor sheet."""
+"""The sample sheet: covariates, weights, groups and folds."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
 from mcreg.arrays import Floats, Ints
-from mcreg.errors import InputError, count, listing
+from mcreg.errors import InputError, listing
 from mcreg.io.matching import Rows, find_ids, pair
 from mcreg.io.numbers import is_integer
-from mcreg.io.read import Variables, has_words, read, require_distinct_names
-from mcreg.io.table import Table
+from mcreg.io.read import Variables, has_words, read
+from mcreg.io.table import Table, is_id_name
 from mcreg.model.covariates import Term
 from mcreg.options import Reading
 
@@ -38,13 +38,24 @@ class SampleSheet:
     def numbers(self, name: str) -> Floats:
         return self.variables.only([name], "").values(self.rows, "Fill it in.")[:, 0]
 
-    def labels(self, name: str) -> list[str]:
+    def labels(self, name: str, as_written: bool = False) -> list[str]:
+        """Unless they are to be taken `as_written`, labels that are nearly alike are refused."""
         table, column = self.variables.table, self.variables.columns[name]
         labels = [table.text[column][row] for row in self.rows]
         for row, label in zip(self.rows, labels, strict=True):
             if label in ("", ".", "NA", "#N/A", "NaN", "nan", *table.notation.codes):
                 raise InputError(f"{table.place(row, column)}: a value is missing. Fill it in.")
-        return [re.sub(r"^(-?\d+)[.,]0$", r"\1", label) for label in labels]  # 2.0 is level 2
+        tidy = {label: _tidy(label) for label in dict.fromkeys(labels)}
+        spellings: dict[str, str] = {}
+        for label in [] if as_written else tidy.values():
+            other = spellings.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)
+            if other != label:
+                raise InputError(
+                    f"{table.label}, column '{name}', holds both '{other}' and '{label}'. Spell "
+                    "them alike if they are one. If they differ, rename one, or name a covariate "
+                    "with --categorical."
+                )
+        return [tidy[label] for label in labels]
 
     def weights(self, name: str) -> Floats:
         weights = self.numbers(name)
@@ -61,7 +72,7 @@ class SampleSheet:
         """A covariate's levels in order, or None if it is numeric."""
         if not (categorical or has_words(self.variables.table, self.variables.columns[name])):
             return None
-        levels = in_order(self.labels(name))
+        levels = in_order(self.labels(name, categorical))
         if len(levels) > min(MOST_LEVELS, self.rows.size - 2):
             raise InputError(
                 f"The covariate '{name}' has {len(levels):,} levels in {self.rows.size:,} samples, "
@@ -70,7 +81,7 @@ class SampleSheet:
         return levels
 
     def code(self, terms: list[Term], levels: dict[str, list[str]]) -> Floats:
-        labels = {name: np.array(self.labels(name)) for name in levels}
+        labels = {name: np.array(self.labels(name, True)) for name in levels}
         for name, known in levels.items():
             if unseen := sorted(set(labels[name].tolist()) - set(known)):
                 raise InputError(
@@ -82,6 +93,11 @@ class SampleSheet:
             name = term.covariate
             z[:, j] = self.numbers(name) if term.level is None else labels[name] == term.level
         return z
+
+
+def _tidy(label: str) -> str:
+    """One spelling for spaces, for accents, and for whole numbers such as 2.0."""
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", " ".join(normalize("NFC", label).split()))
 
 
 def in_order(labels: list[str]) -> list[str]:
@@ -96,58 +112,27 @@ def join_sheet(
     """The sheet, its row for each row of `samples` (or −1), and a notice."""
     table = read(source, "samples", files, columns)
     sheet = find_ids(table, files.id, samples.table, columns)
-    if samples.ids and not samples.is_counter and files.id != "none":
-        ids = set(samples.ids)  # a column that lists the samples wins, wherever it stands
-        lists = [j for j, cells in table.text.items() if ids <= set(cells)]
-        named = [j for j in lists if table.name(j) and table.name(j) not in columns]
-        if lists and (sheet.column not in lists or sheet.is_counter):
-            sheet = Rows(table, (named or lists)[0])
+    if files.id != "none" and (column := _lists_samples(table, samples, columns)) is not None:
+        sheet = Rows(table, column)
     own, theirs, notice = pair(samples, sheet, files.match, spare=True)
     rows = np.full(len(samples.table), -1)
     rows[own] = theirs
     return sheet, rows, notice
 
 
-def read_predictor_sheet(
-    source: Any, predictors: list[str], files: Reading
-) -> tuple[Table, Floats, Floats | None]:
-    """The sheet, the penalty factors and the error variances."""
-    known = ("predictor", "penalty_factor", "error_variance")
-    table = read(source, "predictors", files, known)
-    require_distinct_names(table)
-    key, columns = (
-        table.find("predictor"),
-        [name for name in known[1:] if table.find(name) is not None],
-    )
-    if key is None or not columns:
-        raise InputError(
-            f"{table.label} needs the column 'predictor', and one or both of 'penalty_factor' "
-            f"and 'error_variance'. It has {listing(table.names or [])}."
-        )
-    listed, places = table.text[key], {name: j for j, name in enumerate(predictors)}
-    if repeated := [name for name, times in Counter(listed).items() if times > 1]:
-        raise InputError(f"{table.label} lists {listing(repeated)} more than once.")
-    if unknown := [name for name in listed if name not in places]:
-        raise InputError(f"{table.label} lists {listing(unknown)}, which X has no predictor for.")
+def _lists_samples(sheet: Table, samples: Rows, roles: tuple[str, ...]) -> int | None:
+    """The column, wherever it stands, that lists most of the samples' ids.
 
-    def column(name: str) -> Floats:
-        j = table.find(name)
-        assert j is not None
-        given = Variables(table, {name: j}).values(np.arange(len(table)))[:, 0]
-        if (given < 0).any():
-            raise InputError(f"{table.place(int((given < 0).argmax()), j)} cannot be negative.")
-        values = np.full(len(predictors), np.nan)
-        values[[places[predictor] for predictor in listed]] = given
-        return values
-
-    factors, variances = np.ones(len(predictors)), None
-    if "penalty_factor" in columns:
-        factors = np.nan_to_num(column("penalty_factor"), nan=1.0)
-    if "error_variance" in columns:
-        variances = column("error_variance")
-        if absent := [predictors[j] for j in np.flatnonzero(np.isnan(variances))]:
-            raise InputError(
-                f"{table.label} gives no error_variance for {count(len(absent), 'predictor')}: "
-                f"{listing(absent)}. Give one for each, with 0 for no error."
-            )
-    return table, factors, variances
+    Whole numbers can match by chance, so a column of them must be named as ids are.
+    """
+    if samples.column is None or samples.is_counter:
+        return None
+    ids, own_name = set(samples.ids or []), samples.table.name(samples.column)
+    numbers = all(map(is_integer, ids))
+    found = {}
+    for column, cells in sheet.text.items():
+        name = sheet.name(column)
+        if not numbers or is_id_name(name) or (name and name == own_name):
+            found[column] = len(ids & set(cells)), name not in roles
+    best = max(found, key=found.__getitem__, default=None)
+    return best if best is not None and 2 * found[best][0] > len(ids) else None

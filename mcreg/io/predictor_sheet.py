@@ -1,0 +1,59 @@
+"""The predictor sheet: penalty factors and measurement-error variances."""
+
+import re
+from collections import Counter
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+
+from mcreg.arrays import Floats
+from mcreg.errors import InputError, count, listing
+from mcreg.io.read import Variables, read, require_distinct_names
+from mcreg.io.table import Table
+from mcreg.options import Reading
+
+_COLUMNS = ("predictor", "penalty_factor", "error_variance")
+
+
+def read_predictor_sheet(
+    source: Any, predictors: list[str], files: Reading
+) -> tuple[Table, Floats, Floats | None]:
+    """The sheet, the penalty factors and the error variances."""
+    table = read(source, "predictors", files, _COLUMNS)
+    table.names = names = [re.sub("[ .-]", "_", name.lower()) for name in table.names or []]
+    require_distinct_names(table)
+    absent = [name for name in _COLUMNS if name not in names]
+    others = [name for name in names if name not in _COLUMNS]
+    misspelt = any(get_close_matches(name, others, cutoff=0.75) for name in absent)
+    if "predictor" in absent or len(absent) == 2 or misspelt:
+        raise InputError(
+            f"{table.label} needs the column 'predictor', and one or both of 'penalty_factor' "
+            f"and 'error_variance', spelt so. It has {listing(names)}."
+        )
+    listed, known = table.text[names.index("predictor")], set(predictors)
+    if repeated := [name for name, times in Counter(listed).items() if times > 1]:
+        raise InputError(f"{table.label} lists {listing(repeated)} more than once.")
+    if unknown := [name for name in listed if name not in known]:
+        raise InputError(f"{table.label} lists {listing(unknown)}, which X has no predictor for.")
+
+    def column(name: str) -> dict[str, float]:
+        if name in absent:
+            return {}
+        j = names.index(name)
+        values = Variables(table, {name: j}).values(np.arange(len(table)), "Fill it in.")[:, 0]
+        if values.min() < 0:
+            raise InputError(f"{table.place(int(values.argmin()), j)} cannot be negative.")
+        return dict(zip(listed, values, strict=True))
+
+    factors, variances = column("penalty_factor"), column("error_variance")
+    if variances and (lacking := [name for name in predictors if name not in variances]):
+        raise InputError(
+            f"{table.label} gives no error_variance for {count(len(lacking), 'predictor')}: "
+            f"{listing(lacking)}. Give one for each, with 0 for no error."
+        )
+    return (
+        table,
+        np.array([factors.get(name, 1.0) for name in predictors]),
+        np.array([variances[name] for name in predictors]) if variances else None,
+    )
