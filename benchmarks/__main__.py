@@ -77,7 +77,7 @@ def missing(scratch: Path) -> None:
 def reading(scratch: Path) -> None:
     heading("Reading CSV", "Table", "Digits", "mcreg", "`numpy.loadtxt`", "Ratio", "Memory ÷ array")
     for n, p in ((200, 50_000), (200_000, 100)):
-        for digits in (6, 17):
+        for digits in (2, 6, 17):
             inside("write", scratch / "big.csv", n, p, digits)
             ours, numpy, memory = inside("read", scratch / "big.csv")
             times = f"{ours:.2f} s", f"{numpy:.2f} s", f"{ours / numpy:.1f}"

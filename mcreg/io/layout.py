@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from mcreg.errors import InputError
 from mcreg.io.numbers import MISSING, Notation, is_integer, looks_numeric
+from mcreg.io.records import cells_of, is_blank, records
 from mcreg.io.table import Request, clean, clean_names, is_id_name
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", " ": "spaces", "|": "bars"}
@@ -28,25 +27,15 @@ class Layout:
     skip: int  # records before the first row of data, empty ones included
 
 
-def records(lines: Iterable[str], sep: str) -> Iterator[Row]:
-    if sep == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    return csv.reader(lines, delimiter=sep, skipinitialspace=True)
-
-
-def is_blank(row: Row) -> bool:
-    return not any(map(str.strip, row))
-
-
 def detect(head: list[str], label: str, request: Request) -> Layout:
     filled = [line for line in head if line.strip(' \t\n,;|"')]
     if not filled:
         raise InputError(f"{label} is empty.")
     sep = request.sep or _separator(filled, request)
     numbered = [
-        (number, [cell.strip() for cell in row])
-        for number, row in enumerate(records(head, sep))
-        if not is_blank(row)
+        (i, cells_of(record))
+        for i, (_, record) in enumerate(records(head, sep))
+        if not is_blank(record)
     ]
     if not numbered:
         raise InputError(f"{label} is empty.")
@@ -92,21 +81,22 @@ def _separator(lines: list[str], request: Request) -> str:
     for sep in SEPARATORS:
         if sep == request.dec or sep not in lines[-1] + lines[len(lines) // 2]:
             continue
-        try:
-            rows = [row for line in lines for row in records([line[:20_000].rstrip()], sep)]
-        except csv.Error:
-            continue
+        rows = [_start_of(line, sep) for line in lines]
         if _usual_width(rows) == 1 or (sep == "," and _is_one_decimal_column(rows)):
             continue
         if request.sheet:  # a sheet's cells are mostly text, so go by its header
             shares[sep] = float(len(rows[-1]) - len(rows[0]) in (0, 1)) + any(
-                clean(cell) in request.labels for row in records(lines, sep) for cell in row
+                clean(cell) in request.labels for row in rows for cell in row
             )
             continue
-        cells = [cell.strip() for row in rows[1:] or rows for cell in row[1:_GLANCE]]
+        cells = [cell for row in rows[1:] or rows for cell in row[1:_GLANCE]]
         numbers = [cell for cell in cells if not _is_word(cell, request) and cell[-1:] != ","]
         shares[sep] = len(numbers) / max(len(cells), 1)
     return max(shares, key=shares.__getitem__, default="\t")
+
+
+def _start_of(line: str, sep: str) -> Row:
+    return cells_of(next(records([line[:20_000]], sep))[1])
 
 
 def _is_one_decimal_column(rows: list[Row]) -> bool:

@@ -39,10 +39,13 @@ class Notation:
     def missing(self) -> tuple[str, ...]:
         return MISSING + self.codes
 
-    def parse(self, cells: Sequence[str] | pa.Array) -> tuple[Floats, Bools]:
+    def parse(
+        self, cells: Sequence[str] | pa.Array, skip: Bools | bool = False
+    ) -> tuple[Floats, Bools]:
         """The values, and which cells are neither numbers nor missing. Both of those give NaN."""
-        text = pc.utf8_trim_whitespace(pa.array(cells, pa.string()))
-        text = pc.if_else(pc.is_in(text, pa.array(self.missing)), None, text)
+        text = cells if isinstance(cells, pa.Array) else pa.array(cells, pa.string())
+        text = pc.utf8_trim_whitespace(text)
+        text = pc.if_else(pc.or_(pc.is_in(text, pa.array(self.missing)), skip), None, text)
         plain = text
         if self.dec == ",":
             plain = pc.replace_substring(pc.replace_substring(text, ".", "!"), ",", ".")

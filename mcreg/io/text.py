@@ -6,14 +6,17 @@ from itertools import chain, islice
 from typing import IO
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from mcreg.errors import InputError, count
-from mcreg.io.layout import SEPARATORS, Layout, Row, detect, is_blank, records
+from mcreg.io.layout import SEPARATORS, Layout, detect
+from mcreg.io.records import BETWEEN, cells_of, is_blank, records
 from mcreg.io.source import Source
 from mcreg.io.table import Request, Table, clean
 from mcreg.resources import require_memory
 
-_BATCH = 20_000  # cells converted at once
+_BATCH = 50_000  # cells converted at once
 
 
 def read_text(source: Source, request: Request) -> Table:
@@ -55,43 +58,45 @@ def _empty_table(label: str, layout: Layout, most_rows: int, request: Request) -
     return Table(label, form, layout.names, values, text, {}, layout.notation)
 
 
-def _rows(table: Table, reader: Iterator[Row], layout: Layout, request: Request) -> Iterator[Row]:
-    """The rows of data, cut to the table's columns. Notes their lines and the empty ones."""
+def _rows(
+    table: Table, reader: Iterator[tuple[int, str]], layout: Layout, request: Request
+) -> Iterator[str]:
+    """The records of data, cut to the table's columns. Notes their lines and the empty ones."""
     start, stop = layout.columns.start, layout.columns.stop
     lines: list[int] = []
-    for row in islice(reader, layout.skip, None):
-        line = reader.line_num  # type: ignore[attr-defined]
-        if is_blank(row):
+    for line, record in islice(reader, layout.skip, None):
+        if is_blank(record):
             table.blanks.append(len(lines))
             continue
-        if len(row) != stop or start:
-            if len(row) < stop or not is_blank(row[:start] + row[stop:]):
+        if (width := record.count(BETWEEN) + 1) != stop or start:
+            *before, record = record.split(BETWEEN, start)
+            record, *after = record.rsplit(BETWEEN, max(width - stop, 0))
+            if width < stop or not is_blank("".join(before + after)):
                 raise InputError(
-                    f"{table.label}, line {line}, has {count(len(row), 'cell')} where the table "
-                    f"has {stop}. If its cells are not separated by {table.form[0]}, give --sep."
+                    f"{table.label}, line {line}, has {count(width, 'cell')} where the table has "
+                    f"{stop}. It was read with {table.form[0]}; if that is wrong, give --sep."
                 )
-            row = row[start:stop]
         if not lines and layout.names is None and request.header is None:
-            table.first_row = [cell.strip() for cell in row]
+            table.first_row = cells_of(record)
         lines.append(line)
-        yield row
+        yield record
     table.lines = np.array(lines, int)
 
 
-def _fill(table: Table, rows: Iterator[Row]) -> None:
-    width, top = table.width, 0
-    while cells := list(chain.from_iterable(islice(rows, _BATCH // width + 1))):
-        height = len(cells) // width
-        for column, labels in table.text.items():
-            labels += map(clean, cells[column::width])
-            cells[column::width] = [""] * height  # labels would slow the parsing of numbers
-        values, faulty = table.notation.parse(cells)
-        table.values[top : top + height] = values.reshape(height, width)
+def _fill(table: Table, rows: Iterator[str]) -> None:
+    width, top, labels = table.width, 0, list(table.text)
+    while batch := list(islice(rows, _BATCH // width + 1)):
+        cells = pc.split_pattern(pa.array(batch, pa.string()), BETWEEN).values
+        places = np.arange(len(cells)).reshape(-1, width)
+        is_label = np.zeros(places.shape, bool)
+        is_label[:, labels] = True
+        for column in labels:
+            table.text[column] += map(clean, cells.take(places[:, column]).to_pylist())
+        values, faulty = table.notation.parse(cells, is_label.ravel())
+        table.values[top : top + len(batch)] = values.reshape(-1, width)
         if faulty.any():
-            table.note_faults(
-                faulty.reshape(-1, width), top, np.array(cells, object).reshape(-1, width)
-            )
-        top += height
+            table.note_faults(faulty.reshape(-1, width), top, np.array(cells).reshape(-1, width))
+        top += len(batch)
     table.values = table.values[:top]
-    for column in table.text:
+    for column in labels:
         table.parse_text(column)

@@ -1,0 +1,39 @@
+"""Lines of text as records: their cells, without quotes, joined by one private character.
+
+A record stays one string so that many can be split at once, with no Python object for each cell.
+"""
+
+import csv
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+BETWEEN = "\x1f"
+
+
+def records(lines: Iterable[str], sep: str) -> Iterator[tuple[int, str]]:
+    """Each record, after the number of its last line. A space stands for any run of blanks."""
+    source, number = iter(lines), 0
+    for line in source:
+        number += 1
+        line = line.replace("\t", " ").strip() if sep == " " else line.rstrip("\n")
+        cells: list[str] = []
+        if (last_quote := line.rfind('"')) >= 0:
+            # Only as much as is quoted needs the csv module. An open quote runs on into more lines.
+            end = -1 if line.count('"') % 2 else line.find(sep, last_quote)
+            quoted = chain([line + "\n"], source) if end < 0 else [line[:end]]
+            reader = csv.reader(quoted, delimiter=sep, skipinitialspace=True)
+            cells, line = next(reader), line[end + 1 :]
+            number += reader.line_num - 1
+            if end < 0:
+                yield number, BETWEEN.join(cells)
+                continue
+        rest = line.split() if sep == " " else [line.replace(sep, BETWEEN)]
+        yield number, BETWEEN.join(cells + rest)
+
+
+def is_blank(record: str) -> bool:
+    return not record or record.isspace()  # to Python, BETWEEN is a space
+
+
+def cells_of(record: str) -> list[str]:
+    return [cell.strip() for cell in record.split(BETWEEN)]
