@@ -1,4 +1,9 @@
-"""Proximal gradient descent with adaptive Barzilai–Borwein steps and a nonmonotone line search."""
+"""Proximal quasi-Newton descent, which needs nothing of a penalty but its prox.
+
+It moves a point v and takes b = prox(v), so b always has the penalty's exact zeros. Then
+r = gradient + (v − b) / step is a subgradient of the objective at b, and the task is to make it
+vanish. Where b is not zero, L-BFGS does that; elsewhere a gradient step lets entries enter.
+"""
 
 from typing import Any
 
@@ -6,95 +11,145 @@ import numpy as np
 from numba import types
 
 from mcreg.arrays import Floats
-from mcreg.compiled import OUT_MATRIX, VECTOR, kernel
+from mcreg.compiled import MATRIX, OUT_MATRIX, OUT_VECTOR, VECTOR, helper, kernel
 from mcreg.losses.kernels import BLOCK, EVALUATE
 from mcreg.penalties.base import PROX
 from mcreg.solvers.objective import Point, Subproblem
 
-_MEMORY = 10  # a step must improve on the worst of this many recent values
-_SHORT_MEMORY = 4  # a short step is the least of this many recent ones
+_MEMORY = 5  # pairs of a move in v and the change in r that came of it
 
 
 def descend(
     problem: Subproblem, start: Point, step: float, target: float, budget: int
 ) -> tuple[Floats, float, int]:
-    """Step until no unit's residual exceeds `target`, or `budget` evaluations are spent.
+    """Step until no unit's subgradient is longer than `target`, or `budget` evaluations are spent.
 
-    Returns the coefficients, the next step length and the number of evaluations.
+    Returns the coefficients, the step length to start with next, and the evaluations spent.
     """
-    b, gradient = start.site.b.copy(), start.site.gradient.copy()
-    loss, penalty = problem.loss, problem.penalty
+    b, gradient = start.site.b.flatten(), start.site.gradient.flatten()
+    loss, penalty, width = problem.loss, problem.penalty, problem.objective.width
+    by_entry = np.repeat([problem.ridge, 1 / problem.metric], width, axis=1)
     step, spent = _descend(
         loss.kernel, loss.block, *loss.workspace(),
-        penalty.prox, penalty.parameter, problem.level, problem.ridge, problem.metric,
+        penalty.prox, penalty.parameter, problem.level, by_entry,
         b, gradient, start.value, problem.rounding, step, target, budget,
     )  # fmt: skip
-    return b, step, spent
+    return b.reshape(-1, width), step, spent
+
+
+@helper
+def _direction(
+    out: Floats, r: Floats, b: Floats, reach: Floats, moves: Floats, changes: Floats, pairs: int,
+    step: float,
+) -> float:  # fmt: skip
+    """Fill `out` with the amount to take off v, and return the scale that L-BFGS found."""
+    m, scale, weights, curvatures = r.size, 0.0, np.zeros(_MEMORY), np.zeros(_MEMORY)
+    free = np.empty(m)
+    for e in range(m):
+        free[e] = b[e] != 0
+        out[e] = r[e] * free[e]
+    for age in range(min(pairs, _MEMORY)):
+        s, y = moves[(pairs - 1 - age) % _MEMORY], changes[(pairs - 1 - age) % _MEMORY]
+        sy = sd = 0.0
+        for e in range(m):
+            sy += s[e] * y[e] * free[e]
+            sd += s[e] * out[e]
+        if sy > 0:
+            weight = sd / sy
+            weights[age], curvatures[age] = weight, sy
+            for e in range(m):
+                out[e] -= weight * y[e] * free[e]
+            if scale == 0:
+                for e in range(m):
+                    scale += y[e] * y[e] * reach[e] * free[e]
+                scale = sy / scale
+    scale = scale if scale > 0 else 2 * step
+    for e in range(m):
+        out[e] *= scale * reach[e]
+    for age in range(min(pairs, _MEMORY) - 1, -1, -1):
+        s, y = moves[(pairs - 1 - age) % _MEMORY], changes[(pairs - 1 - age) % _MEMORY]
+        if curvatures[age] > 0:
+            yd = 0.0
+            for e in range(m):
+                yd += y[e] * out[e]
+            weight = weights[age] - yd / curvatures[age]
+            for e in range(m):
+                out[e] += weight * s[e] * free[e]
+    for e in range(m):
+        out[e] += step * reach[e] * r[e] * (1 - free[e])
+    return scale
+
+
+@helper
+def _is_within(r: Floats, units: int, target: float) -> bool:
+    width = r.size // units
+    for j in range(units):
+        squares = 0.0
+        for e in range(j * width, (j + 1) * width):
+            squares += r[e] * r[e]
+        if squares > target * target:
+            return False
+    return True
 
 
 _FLOAT = types.float64
 _SIGNATURE = types.Tuple((_FLOAT, types.intp))(
     types.FunctionType(EVALUATE), BLOCK, OUT_MATRIX, OUT_MATRIX,
-    types.FunctionType(PROX), _FLOAT, VECTOR, VECTOR, VECTOR,
-    OUT_MATRIX, OUT_MATRIX, _FLOAT, _FLOAT, _FLOAT, _FLOAT, types.intp,
+    types.FunctionType(PROX), _FLOAT, VECTOR, MATRIX,
+    OUT_VECTOR, OUT_VECTOR, _FLOAT, _FLOAT, _FLOAT, _FLOAT, types.intp,
 )  # fmt: skip
 
 
 @kernel(_SIGNATURE)
 def _descend(
     evaluate: Any, block: Any, a: Floats, latent: Floats,
-    prox: Any, parameter: float, level: Floats, ridge: Floats, metric: Floats,
+    prox: Any, parameter: float, level: Floats, by_entry: Floats,
     b: Floats, gradient: Floats, value: float, rounding: float,
     step: float, target: float, budget: int,
 ) -> tuple[float, int]:  # fmt: skip
-    units, width = b.shape
-    trial, slope, steps = np.empty((units, width)), np.empty((units, width)), np.empty(units)
-    recent, short_steps = np.empty(_MEMORY), np.empty(_SHORT_MEMORY)
-    recent.fill(value)
-    short_steps.fill(np.inf)
-    accepted = 0
-    for spent in range(1, budget + 1):
-        for j in range(units):
-            steps[j] = step / metric[j]
-            for k in range(width):
-                trial[j, k] = b[j, k] - steps[j] * gradient[j, k]
-        value = prox(trial, steps, level, parameter)
-        value += evaluate(block, trial.reshape(trial.size), slope.reshape(slope.size), a, latent)
+    m, units, ridge, reach = b.size, level.size, by_entry[0], by_entry[1]
+    width, steps = m // units, np.empty(units)
+    v, r, direction = np.empty(m), np.empty(m), np.empty(m)
+    new_b, new_gradient = np.empty(m), np.empty(m)
+    moves, changes = np.empty((_MEMORY, m)), np.empty((_MEMORY, m))
+    pairs, share, scales, log_scale, spent = 0, 1.0, 0, 0.0, 0
+    while spent < budget:
+        spent += 1
+        if pairs == 0:  # a proximal gradient step, which finds v and settles the step length
+            for e in range(m):
+                v[e], r[e], direction[e] = b[e], gradient[e], step * reach[e] * gradient[e]
+            for j in range(units):
+                steps[j] = step * reach[j * width]
+        for e in range(m):
+            new_b[e] = v[e] - share * direction[e]
+        new_value = prox(new_b.reshape((units, width)), steps, level, parameter)
+        new_value += evaluate(block, new_b, new_gradient, a, latent)
+        for e in range(m):
+            new_value += ridge[e] * new_b[e] * new_b[e] / 2
+            new_gradient[e] += ridge[e] * new_b[e]
 
-        # s is the move and y the change of gradient, in the metric.
-        ss = sy = yy = worst = 0.0
-        for j in range(units):
-            residual, inverse = 0.0, 1 / metric[j]
-            for k in range(width):
-                value += ridge[j] * trial[j, k] * trial[j, k] / 2
-                slope[j, k] += ridge[j] * trial[j, k]
-                s, y = trial[j, k] - b[j, k], slope[j, k] - gradient[j, k]
-                ss += s * s * metric[j]
-                sy += s * y
-                yy += y * y * inverse * (s != 0)
-                subgradient = y - s / steps[j]  # of the whole objective, at the trial point
-                residual += subgradient * subgradient
-            worst = max(worst, residual)
-
-        ceiling = recent[0]
-        for past in recent:
-            ceiling = max(ceiling, past)
-        if not value <= ceiling - 1e-4 * ss / step + rounding:
-            step /= 3
+        if not new_value <= value + rounding:
+            if pairs == 0:
+                step /= 3
+            elif share > 0.05:
+                share /= 3
+            else:
+                pairs, share = 0, 1.0
             continue
-        for j in range(units):
-            for k in range(width):
-                b[j, k], gradient[j, k] = trial[j, k], slope[j, k]
-        accepted += 1
-        recent[accepted % _MEMORY] = value
-        if sy > 0:
-            step, short = ss / sy, sy / yy
-            short_steps[accepted % _SHORT_MEMORY] = short
-            if short < 0.7 * step:  # the move was far from an eigenvector, so be careful
-                for past in short_steps:
-                    step = min(step, past)
-        else:
-            step = min(3 * step, 1e12)
-        if worst <= target * target:
-            return step, spent
-    return step, budget
+
+        s, y = moves[pairs % _MEMORY], changes[pairs % _MEMORY]
+        for e in range(m):
+            v[e] -= share * direction[e]
+            new_r = new_gradient[e] + (v[e] - new_b[e]) / (step * reach[e])
+            # Across a kink, v and r say little about curvature, but b and the gradient do.
+            smooth = (pairs > 0) & (b[e] != 0) & (new_b[e] != 0)
+            s[e] = -share * direction[e] if smooth else new_b[e] - b[e]
+            y[e] = new_r - r[e] if smooth else new_gradient[e] - gradient[e]
+            b[e], gradient[e], r[e] = new_b[e], new_gradient[e], new_r
+        value, pairs, share = new_value, pairs + 1, 1.0
+        if _is_within(r, units, target):
+            break
+        log_scale += np.log(_direction(direction, r, b, reach, moves, changes, pairs, step))
+        scales += 1
+    # Too short a step makes the penalty's own curvature look steep, so err on the long side.
+    return (2 * np.exp(log_scale / scales) if scales else step), spent
