@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from mcreg import __version__
 from mcreg.errors import InputError, RunError
 from mcreg.io import folder as folders
 from mcreg.io.inputs import Study, read_study
-from mcreg.io.record import FILES, FORMAT, to_json
+from mcreg.io.record import FILES, to_json
 from mcreg.io.sample_sheet import in_order
 from mcreg.model.path import Fit, fit_paths
 from mcreg.model.problem import Problem, memory_needed
@@ -52,7 +51,7 @@ def cv(X: Any, Y: Any, **options: Any) -> Result:
     It takes the arguments of `fit`, and `folds`, `repeats`, `seed`, `select` and `refine`.
     """
     job = _Job("cv", X, Y, options)
-    study, (selection,) = job.study, job.more
+    study, selection = job.study, job.selection
     labels, folds = _folds(study, selection)
     with workers(job.run.jobs, job.run.quiet) as pool:
         problem = job.problem(folds=len(folds) * len(labels))
@@ -94,7 +93,8 @@ class _Job:
     def __init__(self, command: str, x: Any, y: Any, options: dict[str, Any]) -> None:
         own = [Selection] if command == "cv" else []
         self.run, *groups = split(options, Run, Files, Sheets, Model, Grid, Accuracy, *own)
-        files, sheets, self.model, self.grid, self.accuracy, *self.more = groups
+        files, sheets, self.model, self.grid, self.accuracy, *rest = groups
+        self.selection: Selection = rest[0] if rest else Selection()
         self.study = study = read_study(x, y, files, sheets)
         self.schema, self.notices = study.schema, list(study.log.notices)
         self._imputes = bool(files.impute)
@@ -103,13 +103,7 @@ class _Job:
         }
         del in_effect["samples"], in_effect["predictors"]  # these are inputs
         (n, p), q = study.data.x.shape, study.data.y.shape[1]
-        self.description = {
-            "program": "mcreg",
-            "format": FORMAT,
-            "version": __version__,
-            "command": command,
-            "options": to_json(in_effect),
-            "seed": in_effect.get("seed"),
+        self.description = folders.describe(command, to_json(in_effect)) | {
             "inputs": study.log.inputs,
             "sizes": {"n": n, "p": p, "q": q, "covariates": len(study.schema.terms)},
         }

@@ -1,5 +1,6 @@
 """The two ways in which mcreg says no, and the phrases that its messages share."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 
@@ -20,3 +21,7 @@ def listing(items: Iterable[object], most: int = 5) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def repeated(names: Iterable[str]) -> list[str]:
+    return [name for name, times in Counter(names).items() if times > 1]

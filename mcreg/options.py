@@ -17,6 +17,7 @@ from typing import Any
 from mcreg.errors import InputError, listing
 from mcreg.penalties import PENALTIES
 
+N_LAMBDA, LAMBDA_RATIO = 40, 0.01
 MOST_GRID_VALUES = 10_000
 MOST_REPEATS = 1_000
 
@@ -71,6 +72,12 @@ def _items(value: Any) -> list[Any]:
     return items
 
 
+def _column(value: Any) -> str:
+    if not isinstance(value, str | int):
+        raise ValueError("must name a column. Pass the values as samples={'name': values}")
+    return str(value)
+
+
 def _names(value: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(str, _items(value))))
 
@@ -97,7 +104,7 @@ def _as_given(value: Any) -> Any:
     return value
 
 
-_LAMBDA = _number("0 or more, and finite", lambda value: 0 <= value < math.inf)
+_NOT_NEGATIVE = _number("0 or more, and finite", lambda value: 0 <= value < math.inf)
 _TAU = _number("above 0, or inf", lambda value: value > 0)
 _FRACTION = _number("above 0 and below 1", lambda value: 0 < value < 1)
 
@@ -108,7 +115,7 @@ class _Group:
             if (value := getattr(self, option.name)) is not None and value is not option.default:
                 try:
                     object.__setattr__(self, option.name, option.metadata["parse"](value))
-                except ValueError as error:
+                except (TypeError, ValueError) as error:
                     raise InputError(f"{flag(option.name)} {error}.") from None
 
 
@@ -143,9 +150,9 @@ class Files(Reading):
 @dataclass(frozen=True)
 class Sheets(_Group):
     samples: Any = _option(_as_given)
-    foldid: str | None = _option(str)
-    groups: str | None = _option(str)
-    weights: str | None = _option(str)
+    foldid: str | None = _option(_column)
+    groups: str | None = _option(_column)
+    weights: str | None = _option(_column)
     covariates: tuple[str, ...] = _option(_names, ())
     categorical: tuple[str, ...] = _option(_names, ())
     predictors: Any = _option(_as_given)
@@ -170,7 +177,7 @@ class Model(_Group):
 
 @dataclass(frozen=True)
 class Grid(_Group):
-    lambda_: tuple[float, ...] | None = _option(_axis(_LAMBDA))
+    lambda_: tuple[float, ...] | None = _option(_axis(_NOT_NEGATIVE))
     n_lambda: int | None = _option(_whole(1, MOST_GRID_VALUES))
     lambda_ratio: float | None = _option(_FRACTION)
     tau: tuple[float, ...] | None = _option(_axis(_TAU))
@@ -210,7 +217,7 @@ class Choice(_Group):
     """Names one fit of a result."""
 
     select: str | None = _option(_choice("min", "1se"))
-    lambda_: float | None = _option(_LAMBDA)
+    lambda_: float | None = _option(_NOT_NEGATIVE)
     tau: float | None = _option(_TAU)
 
     def __post_init__(self) -> None:
@@ -224,7 +231,7 @@ class Design(_Group):
     """A simulated data set."""
 
     model: str = _option(_choice("1"), "1")
-    setting: float = _option(_LAMBDA, 0.4)
+    setting: float = _option(_NOT_NEGATIVE, 0.4)
     n: int = _option(_whole(2), 100)
     p: int = _option(_whole(9), 200)
     q: int = _option(_whole(1), 50)

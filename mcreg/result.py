@@ -46,6 +46,8 @@ class Result(Record):
 
         Predictors are matched by name. Covariates come from `samples`, or else from `X`.
         """
+        if isinstance(X, pd.Series) and X.index.isin(self.schema.predictors).any():
+            X = X.to_frame().T
         choice, reading = split(options, Choice, Reading)
         coefficients, fixed = self.matrix(self._choose(choice)).to_numpy(), len(self.schema.fixed)
         used = np.flatnonzero(coefficients[fixed:].any(axis=1))
@@ -58,9 +60,10 @@ class Result(Record):
         )
         if new.y is not None:
             return accuracy(self.schema.responses, new.y, predicted[None], np.ones(len(new.y)))
-        return pd.DataFrame(
-            predicted, new.ids and pd.Index(new.ids, name="id"), self.schema.responses
-        )
+        index = new.ids and pd.Index(new.ids, name="id")
+        if isinstance(X, pd.DataFrame) and not reading.transpose:
+            index = X.index[new.rows]
+        return pd.DataFrame(predicted, index, self.schema.responses)
 
     def summary(self) -> str:
         return summary.as_text(self, self.folder)

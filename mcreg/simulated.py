@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mcreg import __version__
 from mcreg.arrays import Floats
 from mcreg.io import folder as folders
-from mcreg.io.record import FORMAT, write_tables
+from mcreg.io.record import write_tables
 from mcreg.model.coefficients import INTERCEPT
 from mcreg.options import Design, Run, split
 from mcreg.resources import require_memory
@@ -26,10 +25,7 @@ def simulate(**options: Any) -> dict[str, pd.DataFrame]:
     design, run = split(options, Design, Run)
     cells = (design.n + TEST_ROWS) * (design.p + design.q) + design.p * design.q
     require_memory(32.0 * cells, "This simulation", "Lower --n, --p or --q.")
-    description = {
-        "program": "mcreg", "format": FORMAT, "version": __version__, "command": "simulate",
-        "options": vars(design), "seed": design.seed,
-    }  # fmt: skip
+    description = folders.describe("simulate", vars(design))
     if run.out is not None:
         folders.claim(
             Path(run.out), description, [f"{name}.csv" for name in _TABLES], run.overwrite

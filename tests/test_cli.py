@@ -81,7 +81,6 @@ def test_notices_reach_standard_error_unless_quiet(run, data):
         ("cv --folds two", 2, "--folds must be a whole number"),
         ("cv --max-iter 2 --lambda 0.1", 1, "No grid point converged"),
         ("coef X.csv", 2, "is not a result"),
-        ("predict mcreg-cv X.csv -o ./X.csv", 2, "would replace the input"),
         ("simulate --p 3", 2, "--p must be"),
     ],
 )
@@ -89,6 +88,18 @@ def test_failures_are_short_and_leave_nothing(run, data, line, status, message):
     result = run(line, status)
     assert (message in result.stderr, result.stdout) == (True, "")
     assert sorted(os.listdir()) == ["X.csv", "Y.csv"]
+
+
+def test_output_never_replaces_an_input_or_a_part_of_a_result(run, data):
+    run("cv --tau 5 --lambda 0.1")
+    before = {path: path.read_bytes() for path in Path().rglob("*.*")}
+    assert "would replace the input" in run("coef mcreg-cv -o ./Y.csv", 2).stderr
+    assert "part of a result" in run("predict mcreg-cv X.csv -o mcreg-cv/cv.csv", 2).stderr
+    assert before == {path: path.read_bytes() for path in Path().rglob("*.*")}
+    Path("log").write_text("earlier\n")
+    with open("log", "a") as log:
+        subprocess.run([*PROGRAM, "coef", "mcreg-cv", "-o", "/dev/stdout"], stdout=log, check=True)
+    assert Path("log").read_text().startswith("earlier\npredictor,")
 
 
 def test_simulate_follows_model_1(run):

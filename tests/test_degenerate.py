@@ -26,6 +26,8 @@ def test_constant_columns_change_nothing(penalty):
     assert not coefficients.loc[["flat", "dust"]].any(axis=None)
     assert coefficients["same"].tolist() == [0.7] + [0] * 14
     assert_allclose(coefficients.iloc[:13, :4], mcreg.fit(x, y, penalty=penalty, **POINT).coef())
+    plain = mcreg.cv(x, y, penalty=penalty, **POINT)
+    assert result.selected["error"] == pytest.approx(plain.selected["error"])
     assert all(f"'{name}'" in notices(result) for name in ("flat", "dust", "same"))
 
 
@@ -46,8 +48,14 @@ def test_a_response_that_a_training_fold_never_sees():
     y.loc[np.arange(40) % 4 > 0, "y1"] = np.nan
     result = mcreg.cv(x, y, **FOLDS)
     assert result.selected["error"] < 1
-    assert result.tables["cv_predictions"]["y1"][::4].isna().all()
+    assert result.tables["cv_responses"]["r2"][0] == pytest.approx(0, abs=1e-9)
     assert "in a training fold" in notices(result)
+
+
+def test_a_level_that_a_training_fold_never_sees():
+    sheet = {"site": list("abcd") * 10}
+    result = mcreg.cv(*oracles.problem(), samples=sheet, covariates="site", foldid="site", **POINT)
+    assert "lacks a level of a covariate ('site[b]'" in notices(result)
 
 
 def test_a_response_with_no_values_is_refused():

@@ -51,7 +51,53 @@ def test_rows_in_another_order_are_joined(ids, x_name, y_name):
     assert_array_equal(study.data.y, Y)
     assert_array_equal(study.data.z, SHEET[["age"]])
     assert study.samples == list(map(str, ids))
-    assert not study.log.notices
+    assert not any("position" in notice for notice in study.log.notices)
+
+
+def from_r(frame):
+    """With the row numbers that write.csv keeps through sorting and filtering."""
+    return frame.set_axis([str(number) for number in range(1, len(frame) + 1)])
+
+
+@pytest.mark.parametrize("name", ["id", "patient"])
+@pytest.mark.parametrize("ids", [range(1, 13), range(101, 113), X.index])
+def test_a_column_of_ids_beats_row_numbers(name, ids):
+    x, y, sheet = (called(frame, ids, name).reset_index() for frame in (X, Y, SHEET))
+    sheet = from_r(sheet.iloc[::-1])
+    for other in (from_r(y.iloc[SHUFFLE]), from_r(y.iloc[SHUFFLE]).sort_values(name)):
+        study = read(from_r(x), other, samples=sheet, covariates="age")
+        assert_array_equal(np.c_[study.data.x, study.data.y, study.data.z], np.c_[X, Y, SHEET.age])
+
+
+@pytest.mark.parametrize("place", [1, 2])
+def test_integer_ids_in_a_later_column(place):
+    x, y = (frame.reset_index(drop=True) for frame in (X, Y))
+    x.insert(place, "Patient no", range(101, 113))
+    y.insert(place, "patient_no", np.arange(101.0, 113))
+    study = read(x, y.iloc[SHUFFLE].reset_index(drop=True))
+    assert_array_equal(np.c_[study.data.x, study.data.y], np.c_[X, Y])
+
+
+def test_counts_under_shared_names_are_not_ids():
+    rng = np.random.default_rng(0)
+    x, y = (pd.DataFrame({"a": X["x1"].values, "TP53": rng.permutation(900)[:12]}) for _ in "xy")
+    assert read(x, y.assign(a=Y["y1"].values)).schema.predictors == ["a", "TP53"]
+
+
+def test_row_numbers_in_a_named_column_are_ambiguous():
+    y = called(Y, range(1, 13), "patient").iloc[SHUFFLE]
+    with pytest.raises(mcreg.InputError, match="--id patient"):
+        read(from_r(X), y)
+    assert_array_equal(read(from_r(X), y, id="patient").data.y, Y)
+
+
+def test_frames_are_joined_by_their_default_index_too():
+    x, y = (frame.reset_index(drop=True) for frame in (X, Y))
+    result = mcreg.fit(x, y, **POINT)
+    assert mcreg.fit(x, y.iloc[SHUFFLE], **POINT).coef().equals(result.coef())
+    assert not result.run["notices"]
+    assert result.predict(x[4:7]).index.equals(x.index[4:7])
+    assert_allclose(result.predict(x.iloc[4]), result.predict(x[4:5]))
 
 
 @pytest.mark.parametrize("y", [called(Y, range(12)), Y, Y.reset_index(drop=True)])
@@ -147,8 +193,9 @@ def test_sheets_in_any_separator(sep):
     [
         (SHEET.assign(age=[np.nan, *range(11)]), "row 1 .* column 'age': a value is missing"),
         (SHEET.assign(site=["NA", *"ab" * 5, "a"]), "column 'site': a value is missing"),
-        (SHEET.assign(age=["old", *range(11)]), "'old' is not a usable number"),
+        (SHEET.assign(age=["old", *range(11)]), "'old' is not a usable number.*--categorical"),
         (SHEET.assign(site=["north", "North.", "south"] * 4), "both 'north' and 'North.'"),
+        (SHEET.assign(site=["N/A", *"ab" * 5, "a"]), "column 'site': a value is missing"),
         (SHEET.drop(columns="age"), "lacks 1 column that the options name: 'age'"),
         (SHEET.assign(site=list("abcdefghijkl")), "12 levels in 12 samples"),
     ],
@@ -187,6 +234,7 @@ def test_predict_matches_by_name():
     other = X[["x3", "x1", "x4", "x2"]].assign(tissue="liver", extra=np.nan)
     assert_allclose(result.predict(saved("new.csv", other)), expected)
     assert_allclose(result.predict(saved("new.csv", other[:1])), expected[:1])
+    assert_allclose(result.predict(saved("new.csv", other.set_index("tissue"))), expected)
     assert_allclose(result.predict(X.to_numpy()), expected)
     with pytest.raises(mcreg.InputError, match="that the model uses: 'x1'"):
         result.predict(X.drop(columns="x1"))

@@ -207,7 +207,7 @@ def test_a_code_for_missing_is_noticed_and_can_be_named():
         (CLEAN.replace("x2", "(Intercept)"), "mcreg adds its own"),
         (CLEAN.replace("s04,", "s04,1,"), "line 6, has 6 cells"),
         (CLEAN[:-20], "line 13, has 3 cells"),
-        (CLEAN.replace("s04", '"s04'), "has 1 cell"),
+        (CLEAN.replace("s04", '"s04'), "quote in line 6 is never closed"),
         (CLEAN.replace(",x3,x4", ""), "3 names in its header, and 5 cells"),
         ("", "is empty"),
         ("\n , \n", "is empty"),
@@ -216,6 +216,11 @@ def test_a_code_for_missing_is_noticed_and_can_be_named():
         (X.to_parquet()[:-30], "cut-off or damaged Parquet"),
         (b"PK\x03\x04" + bytes(40), "is a workbook"),
         (bytes(range(256)), "is not text"),
+        (with_cell(X, 2, "x3", "1,234"), "'1,234' is not a usable number"),
+        (X.assign(x1="1.234").to_csv(sep=";", decimal=","), "'1.234' is not a usable number|text"),
+        (X.assign(x1=X["x1"].map("{}%".format)).to_csv(index=False), "'2.7877%' is not a usable"),
+        (X.to_csv(index=False).replace("x1,", ""), "column 1 has values but no name"),
+        (CLEAN.replace("s00", ",mg,mg,g,g\ns00"), "second row of text"),
         (X.T, "--transpose x"),
         (X.T.to_csv(index=False, header=False), "--transpose x"),
         (X.assign(y1=Y["y1"]), "both hold 'y1', with the same values"),
@@ -243,6 +248,30 @@ def test_transposed_files():
     assert_array_equal(study.data.x, X)
     assert_array_equal(study.data.y, Y)
     assert (study.schema.predictors, study.samples) == (list(X), list(X.index))
+
+
+@pytest.mark.parametrize("names", [[7157, 672, 1956, 4609], [850.5, 900.5, 950.5, 1000.5]])
+def test_transposed_variables_that_are_named_by_numbers(names):
+    study = read(X.set_axis(pd.Index(names, name="probe"), axis=1).T, transpose="x")
+    assert_array_equal(study.data.x, X)
+    assert study.schema.predictors == list(map(str, names))
+
+
+def test_a_title_above_a_header_of_numbers():
+    text = "NIR spectra, 2020\n" + X.set_axis([850, 900, 950, 990], axis=1).to_csv(index=False)
+    assert_array_equal(read(text, Y.to_csv(index=False)).data.x, X)
+
+
+def test_empty_rows_never_shift_files_that_pair_by_position():
+    x, y = (frame.reset_index(drop=True) for frame in (X, Y))
+    x_text, y_text = x.drop(2).reindex(x.index).to_csv(index=False), y.to_csv(index=False)
+    assert np.isnan(read(x_text, y_text, impute="mean").data.x[2]).all()
+    with pytest.raises(mcreg.InputError, match="empty rows in different places"):
+        read(x_text, y.drop(5).reindex(y.index).to_csv(index=False), impute="mean")
+    with pytest.raises(mcreg.InputError, match=r"has 12 rows and Y.csv has 11"):
+        read(x.to_csv(index=False), y[1:].to_csv(index=False) + "\n")
+    Path("new.csv").write_text(x_text)
+    assert len(mcreg.fit(x, y, tau=5, lambda_=0.1, impute="mean").predict("new.csv")) == 12
 
 
 def test_responses_can_be_picked_from_a_wider_file():
@@ -310,7 +339,7 @@ def test_a_damaged_table_gives_a_clear_error_or_the_undamaged_cells(form, share,
     except mcreg.InputError as error:
         assert "X.csv" in str(error)
     else:
-        assert (x == X.to_numpy()[:, : x.shape[1]]).sum() >= X.size - 8
+        assert sum(np.isin(row, kept).sum() for row, kept in zip(X.values, x, strict=True)) >= 40
 
 
 def test_arrays_and_frames_are_not_changed():

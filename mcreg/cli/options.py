@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from mcreg.options import describe, flag
+from mcreg.options import LAMBDA_RATIO, N_LAMBDA, describe, flag
 
 Options = list[click.Option]
 
@@ -115,11 +115,15 @@ MODEL = section(
 )
 GRID = section(
     "Grid",
-    listed("lambda_", "Penalty strengths, which are twice glmnet's."),
+    listed("lambda_", "Penalty strengths. With --scale x they are twice glmnet's."),
     option(
-        "n_lambda", "N", "How many values, down from the one that selects nothing.  [default: 40]"
+        "n_lambda",
+        "N",
+        f"How many values, down from one that selects nothing.  [default: {N_LAMBDA}]",
     ),
-    option("lambda_ratio", "NUMBER", "The smallest value over the largest.  [default: 0.01]"),
+    option(
+        "lambda_ratio", "NUMBER", f"The smallest value over the largest.  [default: {LAMBDA_RATIO}]"
+    ),
     listed(
         "tau",
         "Smaller values link the errors more to the coefficients, and inf is least squares.  "

@@ -25,7 +25,7 @@ from mcreg.cli.options import option, section, switch
 @click.argument("result")
 def coef(result: str, out: str | None, **options: Any) -> None:
     """Print a model's coefficients as CSV, in the original units."""
-    _write(mcreg.load(result).coef(**options), out)
+    _write(_load(result, out).coef(**options), out)
 
 
 @groups.command(
@@ -51,10 +51,8 @@ def predict(result: str, xnew: str, out: str | None, **options: Any) -> None:
 
     The columns of XNEW are matched to the model's predictors by name.
     """
-    for source in filter(None, (xnew, options["truth"], options["samples"])):
-        if out and os.path.realpath(out) == os.path.realpath(source):
-            raise mcreg.InputError(f"-o would replace the input {source}. Name another file.")
-    _write(mcreg.load(result).predict(xnew, **options), out)
+    loaded = _load(result, out, xnew, options["truth"], options["samples"])
+    _write(loaded.predict(xnew, **options), out)
 
 
 @groups.command(
@@ -73,6 +71,15 @@ def summary(result: str, as_json: bool) -> None:
     click.echo(
         json.dumps(summary.as_json(loaded, result), indent=1) if as_json else loaded.summary()
     )
+
+
+def _load(result: str, out: str | None, *inputs: str | None) -> Any:
+    """The result, unless `out` would replace one of its inputs or of this command's."""
+    loaded = mcreg.load(result)
+    for source in (*inputs, *(each["source"] for each in loaded.run["inputs"].values())):
+        if out and source and os.path.isfile(out) and Path(out).resolve() == Path(source).resolve():
+            raise mcreg.InputError(f"-o would replace the input {source}. Name another file.")
+    return loaded
 
 
 def _write(table: Any, out: str | None) -> None:

@@ -15,8 +15,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+from mcreg import __version__
 from mcreg.errors import InputError, RunError, listing
 
+FORMAT = 1
 MANIFEST = "run.json"
 _PREFIX = ".mcreg-"
 _NEXT, _PREVIOUS = f"{_PREFIX}next", f"{_PREFIX}previous.json"
@@ -37,6 +39,12 @@ def _read_manifest(path: Path) -> Run | None:
         if isinstance(run, dict) and run.get("program") == "mcreg":
             return run
     return None
+
+
+def describe(command: str, options: dict[str, Any]) -> Run:
+    """The start of every manifest."""
+    identity = {"program": "mcreg", "format": FORMAT, "version": __version__, "command": command}
+    return identity | {"options": options, "seed": options.get("seed")}
 
 
 def _job(run: Run) -> Any:
@@ -119,10 +127,16 @@ def write_json(path: Path, value: Any) -> None:
 @contextmanager
 def whole_file(path: Path) -> Iterator[IO[str]]:
     """Write a text file, which replaces an earlier one only once it is complete."""
-    special = path.exists() and not path.is_file()  # such as a pipe, which cannot be replaced
+    if path.name in (_read_manifest(path.resolve().with_name(MANIFEST)) or {}).get("files", []):
+        raise InputError(
+            f"{path} is a part of a result, and cannot be replaced. Name another file."
+        )
+    # A pipe or a device cannot be replaced, nor can the file that /dev/stdout leads to.
+    special = path.absolute().parts[1:2] in (("dev",), ("proc",)) and "shm" not in path.parts
+    special = special or (path.exists() and not path.is_file())
     draft = path if special else path.resolve().with_name(f"{_PREFIX}{uuid.uuid4().hex}")
     try:
-        with open(draft, "w", encoding="utf-8", newline="") as stream:
+        with open(draft, "a", encoding="utf-8", newline="") as stream:
             yield stream
         if not special:
             draft.replace(path.resolve())

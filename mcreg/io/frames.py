@@ -12,7 +12,7 @@ import pyarrow as pa
 from mcreg.errors import InputError
 from mcreg.io.numbers import Notation
 from mcreg.io.source import Source
-from mcreg.io.table import Request, Table, clean, clean_names
+from mcreg.io.table import Request, Table, as_labels, clean, clean_names
 from mcreg.resources import require_memory
 
 _COLUMNS = 1000  # read from Parquet at once; all at once takes many times the table's memory
@@ -46,7 +46,10 @@ def read_parquet(source: Source, request: Request) -> Table:
 
 def from_object(data: Any, label: str, request: Request) -> Table:
     if isinstance(data, pd.Series | dict):
-        data = pd.DataFrame(data)
+        try:
+            data = pd.DataFrame(data)
+        except ValueError as error:
+            raise InputError(f"{label} must have columns of one length: {error}") from None
     elif hasattr(data, "to_pandas"):
         data = data.to_pandas()
     if isinstance(data, pd.DataFrame):
@@ -85,13 +88,14 @@ def _from_array(data: Any, label: str, request: Request) -> Table:
 def _indexed(
     label: str, form: str, names: list[str], columns: Iterable[Any], index: Any, request: Request
 ) -> Table:
-    """An index becomes the first column, unnamed as row names are, unless an option names it."""
+    """The index becomes the first column."""
     if index.nlevels > 1:
         raise InputError(f"{label} has an index of several levels. Give it one, of sample ids.")
-    if index.name is not None or not index.equals(pd.RangeIndex(len(index))) or not names:
-        name = index.name if index.name in request.labels and index.name not in names else ""
-        names, columns = [name, *names], chain([index.to_series()], columns)
-    return _table(label, form, names, columns, len(index), request)
+    name = "" if index.name is None or str(index.name) in names else str(index.name)
+    columns = chain([index.to_series()], columns)
+    table = _table(label, form, [name, *names], columns, len(index), request)
+    table.indexed = True
+    return table
 
 
 def _table(
@@ -99,6 +103,7 @@ def _table(
 ) -> Table:
     names, notation = clean_names(names), Notation(request.dec or ".", codes=request.codes)
     table = Table(label, [form], names, np.zeros((len(names), n)).T, {}, {}, notation)
+    labelled = set(request.text_columns(names))
     for j, column in enumerate(columns):
         if not isinstance(column, np.ndarray):
             column = np.asarray(column) if _is_plain(column) else _objects(column)
@@ -107,7 +112,7 @@ def _table(
             table.values[:, j], faulty = notation.screen(numbers, ~np.isnan(numbers))
             if faulty.any():
                 table.faults[j] = int(faulty.argmax()), str(column[faulty.argmax()])
-            if request.wants_text(j, names[j]):
+            if j in labelled:
                 table.text[j] = _labels(column)
         else:
             table.text[j] = _labels(column)
@@ -131,5 +136,5 @@ def _objects(column: Any) -> Any:
 def _labels(column: Any) -> list[str]:
     """Cells as a text file would hold them."""
     if column.dtype.kind == "f":
-        return [repr(cell).removesuffix(".0") for cell in column.tolist()]
+        return as_labels(column)
     return ["" if cell is None else clean(str(cell)) for cell in column.tolist()]

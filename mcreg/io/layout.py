@@ -7,8 +7,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from mcreg.errors import InputError
+from mcreg.io.lines import cells_of, is_blank, records
 from mcreg.io.numbers import MISSING, Notation, is_integer, looks_numeric
-from mcreg.io.records import cells_of, is_blank, records
 from mcreg.io.table import Request, clean, clean_names, is_id_name
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", " ": "spaces", "|": "bars"}
@@ -57,6 +57,11 @@ def detect(head: list[str], label: str, request: Request) -> Layout:
     header = request.header
     if header is None:
         header = request.sheet or short or _is_header(rows, request)
+    if sep == "," and not (header or request.sep or request.dec) and _could_be_one_column(rows):
+        raise InputError(
+            f"{label} could be two columns, or one with decimal commas. Give --dec , for one or "
+            "--dec . for two; or --y-dec and the like for one file."
+        )
     notation = _notation(rows[header:], sep, label, request)
     names = clean_names(rows[0]) if header else None
     if names and (len(names) < len(columns) or named > width):
@@ -96,7 +101,8 @@ def _separator(lines: list[str], request: Request) -> str:
 
 
 def _start_of(line: str, sep: str) -> Row:
-    return cells_of(next(records([line[:20_000]], sep))[1])
+    """The cells of a line that may be cut short, and so need its last quote closed."""
+    return cells_of(next(records([line[:20_000].rstrip("\n"), '"'], sep))[1])
 
 
 def _is_one_decimal_column(rows: list[Row]) -> bool:
@@ -107,6 +113,10 @@ def _is_one_decimal_column(rows: list[Row]) -> bool:
     counts = len(starts) > 1 and starts == list(range(starts[0], starts[0] + len(starts)))
     decimal = all(pattern.fullmatch(",".join(row)) or row[0] in MISSING for row in body)
     return len(header) == 1 and not is_integer(header[0]) and decimal and not counts
+
+
+def _could_be_one_column(rows: list[Row]) -> bool:
+    return all(len(row) == 2 and is_integer(row[0]) and row[1].isdigit() for row in rows)
 
 
 def _is_word(cell: str, request: Request) -> bool:
@@ -137,7 +147,9 @@ def _titles(rows: list[Row], width: int, request: Request) -> int:
             not fits and any(_is_wordy(other, request) for other in below)
         )
         remark = row[0].startswith("#") and (not fits or header_below)
-        if not (remark or (alone and full > 2) or (header_below and (alone or not fits))):
+        # A short row of words is R's header, but one such as "Spectra, 2020" is a title.
+        dated = len(row) < width and " " in row[0] and not _is_wordy(row, request)
+        if not (remark or dated or (alone and full > 2) or (header_below and (alone or not fits))):
             return i
     return 0
 
@@ -161,7 +173,7 @@ def _is_header(rows: list[Row], request: Request) -> bool:
 
 def _notation(rows: list[Row], sep: str, label: str, request: Request) -> Notation:
     if request.dec:
-        return Notation(request.dec, True, request.codes)
+        return Notation(request.dec, _shows_groups(rows, request.dec, True), request.codes)
     # Ids such as 1.2 prove nothing, so the first column counts only when the others are silent.
     for part in (slice(1, 5 * _GLANCE), slice(1)):
         cells = [cell for row in rows for cell in row[part] if looks_numeric(cell)]
@@ -170,7 +182,8 @@ def _notation(rows: list[Row], sep: str, label: str, request: Request) -> Notati
             break
     votes = Counter(mark for cell in marked if (mark := _decimal_mark(cell)))
     if votes:
-        return Notation(votes.most_common(1)[0][0], True, request.codes)
+        dec = votes.most_common(1)[0][0]
+        return Notation(dec, _shows_groups(rows, dec, False), request.codes)
     # Every mark could set off thousands. Go by the separator's custom, if the marks agree with it.
     custom = "," if sep == ";" else "."
     for cell in marked:
@@ -180,6 +193,13 @@ def _notation(rows: list[Row], sep: str, label: str, request: Request) -> Notati
                 "Give the decimal mark with --dec . or --dec ,"
             )
     return Notation(custom, False, request.codes)
+
+
+def _shows_groups(rows: list[Row], dec: str, given: bool) -> bool:
+    """Whether the other mark sets off thousands. 1.234 shows that only if `dec` was `given`."""
+    other = "," if dec == "." else "."
+    cells = (cell for row in rows for cell in row[: 5 * _GLANCE] if other in cell)
+    return any(looks_numeric(cell) and (given or _decimal_mark(cell) == dec) for cell in cells)
 
 
 def _decimal_mark(cell: str) -> str | None:

@@ -32,7 +32,7 @@ def is_integer(cell: str) -> bool:
 @dataclass(frozen=True)
 class Notation:
     dec: str = "."
-    grouped: bool = False  # whether the other mark may set off thousands; only if `dec` is certain
+    grouped: bool = False  # whether the other mark sets off thousands
     codes: tuple[str, ...] = ()  # the user's own marks for a missing value
 
     @property

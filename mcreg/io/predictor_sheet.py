@@ -1,16 +1,16 @@
 """The predictor sheet: penalty factors and measurement-error variances."""
 
 import re
-from collections import Counter
 from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 
 from mcreg.arrays import Floats
-from mcreg.errors import InputError, count, listing
-from mcreg.io.read import Variables, read, require_distinct_names
+from mcreg.errors import InputError, count, listing, repeated
+from mcreg.io.read import read
 from mcreg.io.table import Table
+from mcreg.io.variables import Variables
 from mcreg.options import Reading
 
 _COLUMNS = ("predictor", "penalty_factor", "error_variance")
@@ -22,7 +22,9 @@ def read_predictor_sheet(
     """The sheet, the penalty factors and the error variances."""
     table = read(source, "predictors", files, _COLUMNS)
     table.names = names = [re.sub("[ .-]", "_", name.lower()) for name in table.names or []]
-    require_distinct_names(table)
+    table.require_distinct_names()
+    if table.indexed and "predictor" not in names:
+        names[0] = "predictor"
     absent = [name for name in _COLUMNS if name not in names]
     others = [name for name in names if name not in _COLUMNS]
     misspelt = any(get_close_matches(name, others, cutoff=0.75) for name in absent)
@@ -32,16 +34,18 @@ def read_predictor_sheet(
             f"and 'error_variance', spelt so. It has {listing(names)}."
         )
     listed, known = table.text[names.index("predictor")], set(predictors)
-    if repeated := [name for name, times in Counter(listed).items() if times > 1]:
-        raise InputError(f"{table.label} lists {listing(repeated)} more than once.")
+    if twice := repeated(listed):
+        raise InputError(f"{table.label} lists {listing(twice)} more than once.")
     if unknown := [name for name in listed if name not in known]:
         raise InputError(f"{table.label} lists {listing(unknown)}, which X has no predictor for.")
 
     def column(name: str) -> dict[str, float]:
         if name in absent:
             return {}
-        j = names.index(name)
-        values = Variables(table, {name: j}).values(np.arange(len(table)), "Fill it in.")[:, 0]
+        j, mend = names.index(name), "To exclude a predictor, take it out of X"
+        values = Variables(table, {name: j}).values(np.arange(len(table)), "Fill it in.", mend)[
+            :, 0
+        ]
         if values.min() < 0:
             raise InputError(f"{table.place(int(values.argmin()), j)} cannot be negative.")
         return dict(zip(listed, values, strict=True))

@@ -20,7 +20,6 @@ from mcreg.io.table import clean
 from mcreg.model.coefficients import Coefficients
 from mcreg.model.schema import Schema
 
-FORMAT = 1
 TABLES = ("path", "cv", "cv_folds", "cv_responses", "cv_predictions", "folds")
 FILES = [
     *(f"{name}.csv" for name in TABLES),
@@ -85,7 +84,7 @@ def read_record(folder: Path) -> Record:
         if not run or run["command"] == "simulate":
             problem = "is not a result of mcreg fit or cv" if folder.exists() else "does not exist"
             raise InputError(f"{folder} {problem}. Name a result folder, such as mcreg-cv.")
-        if run["format"] > FORMAT:
+        if run["format"] > folders.FORMAT:
             raise InputError(f"{folder} was written by mcreg {run['version']}. Upgrade to read it.")
         files = run.pop("files")
         schema = Schema.from_json(_read_json(folder / "model.json"))

@@ -28,6 +28,7 @@ _OTHER_FORMATS = {
     (b"\x28\xb5\x2f\xfd",): "compressed with zstd. Pass <(zstdcat FILE) instead",
     (b"\x89HDF", b"\x93NUMPY", b"ARROW1", b"MATLAB"): "not text or Parquet. Save it as either",
 }
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BLOCK = 2**20
 
 
@@ -53,20 +54,16 @@ class Source:
     def text(self) -> tuple[IO[str], int]:
         """The text, and an upper bound on its number of lines."""
         limit = min(MOST_BYTES, FREE_BYTES + MOST_EXPANSION * self._packed_size)
-        lines, accented = 1, bytearray()
+        lines, accented = 1, bytearray()  # plain ASCII says nothing about the encoding
         for block in _blocks(self.bytes):
             self._require_size(self.bytes.tell(), limit)
             lines += block.count(b"\n") + (b"\r" in block and block.count(b"\r"))
-            if not block.isascii() or b"\0" in block:
-                accented += block
-        match = charset_normalizer.from_bytes(
-            accented, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-        ).best()
-        if match is None or "\0" in str(match):
+            accented += b"" if block.isascii() else block
+        match = charset_normalizer.from_bytes(accented, cp_isolation=_ENCODINGS, threshold=1).best()
+        if match is None:
             raise InputError(f"{self.label} is not text in UTF-8, UTF-16 or Windows-1252.")
         self.bytes.seek(0)
-        encoding = match.encoding.replace("utf_8", "utf_8_sig")
-        return io.TextIOWrapper(self.bytes, encoding), lines
+        return io.TextIOWrapper(self.bytes, match.encoding.replace("utf_8", "utf_8_sig")), lines
 
     def _require_size(self, size: int, limit: int) -> None:
         if size > limit:

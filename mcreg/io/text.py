@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from mcreg.errors import InputError, count
 from mcreg.io.layout import SEPARATORS, Layout, detect
-from mcreg.io.records import BETWEEN, cells_of, is_blank, records
+from mcreg.io.lines import BETWEEN, cells_of, is_blank, records
 from mcreg.io.source import Source
 from mcreg.io.table import Request, Table, clean
 from mcreg.resources import require_memory
@@ -27,19 +27,23 @@ def read_text(source: Source, request: Request) -> Table:
         table = _empty_table(source.label, layout, most_rows, request)
         _fill(table, _rows(table, records(chain(head, stream), layout.sep), layout, request))
     except csv.Error as error:
-        raise InputError(
-            f"{source.label} has an unclosed quote, or is no table: {error}."
-        ) from None
+        raise InputError(f"{source.label} is no table, or has a stray quote: {error}.") from None
+    words = [row for column, (row, _) in table.faults.items() if column]
+    numbers = (~np.isnan(table.values[:2])).sum(axis=1).tolist()
+    if not request.sheet and 0 in words and numbers[0] == 0 and numbers[-1] > 1:
+        raise InputError(f"{table.label} has a second row of text, such as units. Remove it.")
     return table
 
 
 def _head(stream: IO[str]) -> list[str]:
     """Enough lines to show the layout: 40 that hold something, or 5 of a very wide table."""
-    lines, filled, size = [], 0, 0
+    lines, filled, size, quotes = [], 0, 0, 0
     for line in stream:
         lines.append(line)
         filled, size = filled + (not line.isspace()), size + len(line)
-        if filled >= 40 or (filled >= 5 and size > 200_000 and len(lines[-3]) > 5_000):
+        quotes += line.count('"')
+        enough = filled >= 40 or (filled >= 5 and size > 200_000 and len(lines[-3]) > 5_000)
+        if enough and (quotes % 2 == 0 or filled >= 200):
             break
     return lines
 
@@ -50,10 +54,8 @@ def _empty_table(label: str, layout: Layout, most_rows: int, request: Request) -
     form = [SEPARATORS.get(layout.sep, f"separator {layout.sep}") if width > 1 else "one column"]
     form += ["decimal commas"] * (layout.notation.dec == ",")
     form += [f"{count(layout.titles, 'title line')} skipped"] * bool(layout.titles)
-    names = layout.names or [""]
-    text: dict[int, list[str]] = {
-        j: [] for j, name in enumerate(names) if request.wants_text(j, name)
-    }
+    form += ["thousands marks"] * layout.notation.grouped
+    text: dict[int, list[str]] = {column: [] for column in request.text_columns(layout.names)}
     values = np.empty((most_rows, width))  # pages that are never written take no memory
     return Table(label, form, layout.names, values, text, {}, layout.notation)
 
@@ -64,9 +66,11 @@ def _rows(
     """The records of data, cut to the table's columns. Notes their lines and the empty ones."""
     start, stop = layout.columns.start, layout.columns.stop
     lines: list[int] = []
+    bare: list[int] = []  # in one column, empty lines are gaps unless they end the file
     for line, record in islice(reader, layout.skip, None):
         if is_blank(record):
-            table.blanks.append(len(lines))
+            if record.count(BETWEEN) + 1 >= stop:
+                (table.gaps if record else bare).append(len(lines))
             continue
         if (width := record.count(BETWEEN) + 1) != stop or start:
             *before, record = record.split(BETWEEN, start)
@@ -81,6 +85,7 @@ def _rows(
         lines.append(line)
         yield record
     table.lines = np.array(lines, int)
+    table.gaps = sorted(table.gaps + [row for row in bare if row < len(lines)])
 
 
 def _fill(table: Table, rows: Iterator[str]) -> None:

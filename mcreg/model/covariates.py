@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mcreg.arrays import Floats
-from mcreg.model.data import Moments
+from mcreg.model.data import COLLINEAR, Moments
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def independent(z: Floats, weights: Floats) -> list[int]:
         column = root * (z[:, j] - moments.mean[j]) / moments.sd[j]
         for _ in range(2):  # once is not enough for nearly dependent columns
             column -= basis @ (basis.T @ column)
-        if (left := np.linalg.norm(column)) > 1e-6:
+        if (left := np.linalg.norm(column)) > COLLINEAR:
             kept.append(int(j))
             basis = np.column_stack([basis, column / left])
     return kept

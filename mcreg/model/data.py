@@ -8,6 +8,8 @@ import numpy as np
 
 from mcreg.arrays import Bools, Floats, Ints
 
+COLLINEAR = 1e-7  # a column that others explain to within this share of its size
+
 
 @dataclass(frozen=True)
 class Data:

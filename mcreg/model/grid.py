@@ -4,9 +4,9 @@ import numpy as np
 
 from mcreg.errors import InputError
 from mcreg.model.problem import Problem
-from mcreg.options import Grid
+from mcreg.options import LAMBDA_RATIO, N_LAMBDA, Grid
 
-N_LAMBDA, LAMBDA_RATIO, LEAST_RATIO = 40, 1e-2, 1e-6
+LEAST_RATIO = 1e-6
 STEP = LAMBDA_RATIO ** (1 / (N_LAMBDA - 1))
 TAU_MULTIPLES = (100, 30, 10, 3, 1)
 LOWER_TAU_MULTIPLES = (0.3, 0.1, 0.03, 0.01, 0.003, 0.001)

@@ -41,7 +41,7 @@ def walk(
         at = at or origin(objective, accuracy)
         for between in _stepping_stones(at.lam, lam, axes.STEP**problem.penalty.reach):
             at = solve(objective, between, at, accuracy)
-            if not at.kkt <= accuracy.tol:
+            if not at.converged:
                 break
         at = solve(objective, lam, at, accuracy)
         yield at
@@ -56,9 +56,8 @@ def _stepping_stones(high: float, low: float, step: float) -> list[float]:
     return [high * (low / high) ** (i / steps) for i in range(1, steps)]
 
 
-def record(problem: Problem, tau: float, solution: Solution, accuracy: Accuracy) -> Fit:
-    converged = bool(solution.kkt <= accuracy.tol)
-    numbers = solution.objective, solution.kkt, converged, solution.iterations
+def as_fit(problem: Problem, tau: float, solution: Solution) -> Fit:
+    numbers = solution.objective, solution.kkt, solution.converged, solution.iterations
     return Fit(tau, solution.lam, *numbers, problem.coefficients(solution))
 
 
@@ -89,4 +88,4 @@ def fit_paths(problem: Problem, grid: Grid, accuracy: Accuracy, workers: Workers
 
 def _path(problem: Problem, tau: float, lambdas: list[float], accuracy: Accuracy) -> list[Fit]:
     solutions = walk(problem, tau, lambdas, None, accuracy)
-    return [record(problem, tau, solution, accuracy) for solution in solutions]
+    return [as_fit(problem, tau, solution) for solution in solutions]

@@ -10,7 +10,7 @@ from mcreg.arrays import Floats, Ints, by_variable
 from mcreg.errors import InputError
 from mcreg.losses.mean_covariance import MeanCovariance
 from mcreg.model.coefficients import Coefficients, Factored, Sparse
-from mcreg.model.data import Data, fewer_rows
+from mcreg.model.data import COLLINEAR, Data, fewer_rows
 from mcreg.model.scaling import Scaling
 from mcreg.options import Model
 from mcreg.penalties import penalty_type
@@ -77,8 +77,8 @@ class Problem:
         x = self.xt / np.linalg.norm(self.xt, axis=1, keepdims=True).clip(1e-300)
         p = int(scaling.x_varies.sum())
         for seen in [1] if self.observed is None else np.unique(self.observed, axis=0):
-            rank = np.linalg.matrix_rank(x * seen, 1e-7)
-            rank -= np.linalg.matrix_rank(x[:free] * seen, 1e-7) if free else 0
+            rank = np.linalg.matrix_rank(x * seen, COLLINEAR)
+            rank -= np.linalg.matrix_rank(x[:free] * seen, COLLINEAR) if free else 0
             if rank < p:
                 raise InputError(
                     f"With no penalty there is no unique fit: the {p:,} predictors span only "
@@ -157,9 +157,9 @@ class Problem:
     def _factored(self, core: Floats) -> Factored:
         parts = {"left": core}
         if self.penalty.low_rank:
-            u, singular, vt = np.linalg.svd(core, full_matrices=False)
-            rank = numerical_rank(singular)
-            parts = {"left": u[:, :rank] * singular[:rank], "right": vt[:rank]}
+            _, singular, vt = np.linalg.svd(core, full_matrices=False)
+            right = vt[: numerical_rank(singular)]
+            parts = {"left": core @ right.T, "right": right}
         if self.x_basis is None:
             parts["left"] = self._in_x_units(parts["left"])
         if self.y_basis is None:

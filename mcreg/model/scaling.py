@@ -12,9 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from mcreg.arrays import Bools, Floats, Ints
-from mcreg.model.data import Data, Moments
-
-_NEGLIGIBLE = 1e-7  # a column with less than this share left after projection is collinear
+from mcreg.model.data import COLLINEAR, Data, Moments
 
 
 class Scaling:
@@ -28,10 +26,10 @@ class Scaling:
 
         # `terms` makes the intercept and the covariates orthonormal under the weights.
         z = Moments.of(data.z, weights)
-        self.z_mean, z_unit = z.mean, np.where(z.varies, z.sd, np.inf)
+        self.z, z_unit = z, np.where(z.varies, z.sd, np.inf)
         root = np.sqrt(weights)[:, None]
         _, size, turn = np.linalg.svd(root * (data.z - z.mean) / z_unit, full_matrices=False)
-        rank = int((size > _NEGLIGIBLE).sum())
+        rank = int((size > COLLINEAR).sum())
         self.z_turn = (turn[:rank] / size[:rank, None] / z_unit).T
         terms = self.terms(data.z)
 
@@ -41,8 +39,8 @@ class Scaling:
             x, y = root * self._centre(data.x), root * (data.y - self.y.mean)
             self.x_effects, x_left = _regress(root * terms, x)
             self.y_effects, y_left = _regress(root * terms, y)
-            x_varies = x_varies & (x_left > _NEGLIGIBLE * self.x.sd)
-            y_varies = y_varies & (y_left > _NEGLIGIBLE * self.y.sd)
+            x_varies = x_varies & (x_left > COLLINEAR * self.x.sd)
+            y_varies = y_varies & (y_left > COLLINEAR * self.y.sd)
         self.x_varies, self.y_varies = x_varies, y_varies
         self.predictors, self.responses = _some(x_varies), _some(y_varies)
         self.free = 1 + rank if np.isnan(data.y[:, self.responses]).any() else 0
@@ -62,7 +60,7 @@ class Scaling:
         return centred
 
     def terms(self, z: Floats) -> Floats:
-        return np.hstack([np.ones((len(z), 1)), (z - self.z_mean) @ self.z_turn])
+        return np.hstack([np.ones((len(z), 1)), (z - self.z.mean) @ self.z_turn])
 
     def design(self, data: Data) -> Floats:
         """The X that the solver sees, for any rows."""
@@ -92,7 +90,7 @@ class Scaling:
         if self.free:
             effects[:, self.responses] += free * self.x_spread * self.y_unit[self.responses]
         slopes = self.z_turn @ effects[1:]
-        return np.vstack([self.y.mean + effects[0] - self.z_mean @ slopes, slopes])
+        return np.vstack([self.y.mean + effects[0] - self.z.mean @ slopes, slopes])
 
     @cached_property
     def x_profile(self) -> Floats:
@@ -105,7 +103,7 @@ def _regress(terms: Floats, values: Floats) -> tuple[Floats, Floats]:
     effects = terms.T @ np.nan_to_num(values)
     for k in np.flatnonzero(np.isnan(values).any(axis=0)):
         seen = ~np.isnan(values[:, k])
-        effects[:, k] = np.linalg.lstsq(terms[seen], values[seen, k], rcond=_NEGLIGIBLE)[0]
+        effects[:, k] = np.linalg.lstsq(terms[seen], values[seen, k], rcond=COLLINEAR)[0]
     return effects, np.linalg.norm(np.nan_to_num(values - terms @ effects), axis=0)
 
 

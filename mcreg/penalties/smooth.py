@@ -14,15 +14,9 @@ def _prox(b: Floats, step: Floats, level: Floats, _: float) -> float:
     return 0.0
 
 
-class Unpenalised(Penalty):
-    """A path of one point, λ = 0."""
-
+class _Smooth(Penalty):
     prox = _prox
     entrywise = True
-    reach = 0
-
-    def lambda_max(self, gradient: Floats, factors: Floats, xt: Floats) -> float:
-        return 0.0
 
     def optimality(self, site: Site, expand: Callable[[Floats], Floats]) -> tuple[float, float]:
         return float(np.abs(expand(site.gradient)).max(initial=0.0)), site.lam
@@ -35,7 +29,14 @@ class Unpenalised(Penalty):
         return Chart(np.arange(size), site.b.ravel(), np.zeros(size), np.full(size, NEVER))
 
 
-class Ridge(Unpenalised):
+class Unpenalised(_Smooth):
+    reach = 0  # a path of one point, λ = 0
+
+    def lambda_max(self, gradient: Floats, factors: Floats, xt: Floats) -> float:
+        return 0.0
+
+
+class Ridge(_Smooth):
     rotation_invariant = True
     reach = 2  # λ competes with the squares of X's singular values
 

@@ -38,7 +38,8 @@ def about_data(study: Study, scaling: Scaling) -> Iterator[str]:
             f"Duplicated predictors, whose shares of an effect are arbitrary: "
             f"{_named(schema.predictors, twins)}."
         )
-    for values, names in ((data.x, schema.predictors), (data.y, schema.responses)):
+    named = (data.x, schema.predictors), (data.y, schema.responses), (data.z, schema.fixed[1:])
+    for values, names in named:
         for code, columns in _coded(values):
             yield (
                 f"{code} lies far from the other values of {_named(names, columns)}. "
@@ -84,6 +85,13 @@ def about_validation(
         yield (
             "Constant or missing in a training fold, and predicted there without predictors: "
             f"{_named(study.schema.responses, idle)}."
+        )
+    if lacking := [fold for fold in folds if fold.z_turn.shape[1] < scaling.z_turn.shape[1]]:
+        absent = ~np.all([fold.z.varies for fold in lacking], axis=0)
+        names = _named(study.schema.fixed[1:], absent if absent.any() else ~absent)
+        yield (
+            f"A training fold lacks a level of a covariate ({names}), so its held-out samples were "
+            "predicted without that effect. This adds to the error."
         )
     if failures := sum(trial.failures for trial in trials):
         points = count(sum(trial.failures > 0 for trial in trials), "grid point")

@@ -6,8 +6,10 @@ the decision to go on can use the error of all folds.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +17,9 @@ from mcreg.arrays import Floats, Ints
 from mcreg.errors import RunError
 from mcreg.model import grid as axes
 from mcreg.model.data import Data
-from mcreg.model.path import Fit, make_grid, record, walk
+from mcreg.model.path import Fit, as_fit, make_grid, walk
 from mcreg.model.problem import Problem
-from mcreg.options import Accuracy, Grid, Model, Selection
+from mcreg.options import N_LAMBDA, Accuracy, Grid, Model, Selection
 from mcreg.resources import Workers
 from mcreg.selection.holdout import Holdout
 from mcreg.solvers.working_set import Solution
@@ -104,7 +106,7 @@ class CrossValidation:
         self.data, self.problem, self.accuracy, self.workers = data, problem, accuracy, workers
         self.repeats = len(folds)
         held_out = [line == fold for line in folds for fold in np.unique(line)]
-        tasks = [(data, rows, model, problem.scaling.y_unit) for rows in held_out]
+        tasks = [(data, rows, model, problem.scaling) for rows in held_out]
         self.holdouts: list[Holdout] = list(workers.map(Holdout, tasks))
         self.cells = np.reshape([fold.cells for fold in self.holdouts], (self.repeats, -1))
         self.curves: list[_Curve] = []
@@ -148,8 +150,8 @@ class CrossValidation:
 
     def _trace(self, taus: list[float], lambdas: list[float], stops: bool, select: str) -> None:
         """Follow the paths at `taus` to the end of `lambdas`, or until they stop."""
-        sets = [self.problem, *self.holdouts]
-        curves = [_Curve(tau, [None] * len(sets)) for tau in taus]
+        sets = 1 + len(self.holdouts)
+        curves = [_Curve(tau, [None] * sets) for tau in taus]
         self.curves += curves
         while True:
             ahead = [(curve, lambdas[len(curve.trials) :]) for curve in reversed(curves)]
@@ -157,33 +159,38 @@ class CrossValidation:
             legs = [(curve, leg) for curve, leg in legs if leg]
             if not legs:
                 return
-            horizon = axes.N_LAMBDA if stops else len(lambdas)
+            horizon = N_LAMBDA if stops else len(lambdas)
             self.workers.expect(
-                len(sets) * sum(max(horizon - len(curve.trials), len(leg)) for curve, leg in legs)
+                sets * sum(max(horizon - len(curve.trials), len(leg)) for curve, leg in legs)
             )
             results = self.workers.map(
                 _advance,
                 [
-                    (rows, curve.tau, leg, at, self.accuracy)
+                    (problem, curve.tau, leg, at, self.accuracy, assess)
                     for curve, leg in legs
-                    for rows, at in zip(sets, curve.reached, strict=True)
+                    for (problem, assess), at in zip(
+                        self._sets(curve.tau), curve.reached, strict=True
+                    )
                 ],
             )
             steps = []
             for result in results:
                 steps.append(result)
                 self.workers.done(len(result))
-                if len(steps) == len(sets):
+                if len(steps) == sets:
                     self._extend(legs.pop(0)[0], steps, select)
                     steps = []
 
-    def _extend(
-        self, curve: _Curve, steps: list[list[tuple[Solution, Fit | float]]], select: str
-    ) -> None:
+    def _sets(self, tau: float) -> list[tuple[Problem, Callable[[Solution], Any]]]:
+        """All the data and then each fold, with what becomes of its solutions."""
+        folds = [(fold.problem, fold.squared_error) for fold in self.holdouts]
+        return [(self.problem, partial(as_fit, self.problem, tau)), *folds]
+
+    def _extend(self, curve: _Curve, steps: list[list[tuple[Solution, Any]]], select: str) -> None:
         curve.reached = [path[-1][0] for path in steps]
         for point in zip(*steps, strict=True):
             solutions, (fit, *errors) = zip(*point, strict=True)
-            failures = sum(not solution.kkt <= self.accuracy.tol for solution in solutions)
+            failures = sum(not solution.converged for solution in solutions)
             curve.trials.append(Trial(fit, self._score(errors), failures, list(solutions[1:])))
         if select == "min":
             best = _best(curve.trials)
@@ -210,9 +217,8 @@ class CrossValidation:
 
 
 def _advance(
-    rows: Problem | Holdout, tau: float, leg: list[float], at: Solution | None, accuracy: Accuracy
-) -> list[tuple[Solution, Fit | float]]:
-    """One task: a leg of one path. All the data give fits, and a fold gives squared errors."""
-    if isinstance(rows, Problem):
-        return [(s, record(rows, tau, s, accuracy)) for s in walk(rows, tau, leg, at, accuracy)]
-    return [(s, rows.squared_error(s)) for s in walk(rows.problem, tau, leg, at, accuracy)]
+    problem: Problem, tau: float, leg: list[float], at: Solution | None, accuracy: Accuracy,
+    assess: Callable[[Solution], Any],
+) -> list[tuple[Solution, Any]]:  # fmt: skip
+    """One task: a leg of one path, with each solution made into a fit or a squared error."""
+    return [(solution, assess(solution)) for solution in walk(problem, tau, leg, at, accuracy)]

@@ -41,6 +41,7 @@ class Solution:
     objective: float = np.nan
     kkt: float = np.nan
     iterations: int = 0
+    converged: bool = False
     waiting: Ints = field(default_factory=lambda: np.empty(0, np.intp))  # zero units near entry
     entry_points: Floats = field(default_factory=lambda: np.empty(0))  # the λ at which they enter
     pace: Pace = field(default_factory=Pace)
@@ -65,7 +66,7 @@ def solve_unpenalised(objective: Objective, accuracy: Accuracy) -> Solution:
     rows = np.ones(len(objective.factors), bool)
     point, kkt, spent = _unpenalised(objective, rows, accuracy)
     units = objective.units_of(np.flatnonzero(rows))
-    return Solution(0.0, units, point.site.b, point.value, kkt, spent)
+    return Solution(0.0, units, point.site.b, point.value, kkt, spent, kkt <= accuracy.tol)
 
 
 def _unpenalised(objective: Objective, rows: Bools, accuracy: Accuracy) -> tuple[Point, float, int]:
@@ -100,7 +101,18 @@ def solve(objective: Objective, lam: float, start: Solution, accuracy: Accuracy)
             units, b = units[held], b[held]
             break
         entering = missed
-    return Solution(lam, units, b, point.value, kkt, iterations, waiting, entry_points, pace)
+    return Solution(
+        lam,
+        units,
+        b,
+        point.value,
+        kkt,
+        iterations,
+        kkt <= accuracy.tol,
+        waiting,
+        entry_points,
+        pace,
+    )
 
 
 def _minimise(

@@ -20,15 +20,20 @@ def records(lines: Iterable[str], sep: str) -> Iterator[tuple[int, str]]:
         if (last_quote := line.rfind('"')) >= 0:
             # Only as much as is quoted needs the csv module. An open quote runs on into more lines.
             end = -1 if line.count('"') % 2 else line.find(sep, last_quote)
-            quoted = chain([line + "\n"], source) if end < 0 else [line[:end]]
+            quoted = chain([line + "\n"], source, _unclosed(number)) if end < 0 else [line[:end]]
             reader = csv.reader(quoted, delimiter=sep, skipinitialspace=True)
             cells, line = next(reader), line[end + 1 :]
             number += reader.line_num - 1
             if end < 0:
-                yield number, BETWEEN.join(cells)
+                yield number, BETWEEN.join(cells) or " "  # an empty cell is more than an empty line
                 continue
         rest = line.split() if sep == " " else [line.replace(sep, BETWEEN)]
         yield number, BETWEEN.join(cells + rest)
+
+
+def _unclosed(line: int) -> Iterator[str]:
+    raise csv.Error(f"the quote in line {line} is never closed")
+    yield
 
 
 def is_blank(record: str) -> bool:

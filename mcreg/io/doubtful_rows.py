@@ -1,0 +1,72 @@
+"""Rows that one file alone cannot settle: a header of numbers, and rows with every cell empty."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from mcreg.errors import InputError, listing
+from mcreg.io.numbers import is_integer
+from mcreg.io.table import Table
+
+
+class Likeness(IntEnum):
+    """How much a first row of numbers looks like a header."""
+
+    NONE = 0
+    POSSIBLE = 1  # monotone, or distinct integers
+    STRONG = 2  # and unlike the rows below it
+
+
+def likeness(table: Table) -> Likeness:
+    if table.first_row is None or len(table) < 2:
+        return Likeness.NONE
+    skip = int(table.has_words(0) or not table.first_row[0])
+    rows, cells = table.values[:6, skip:], table.first_row[skip:]
+    monotone = [bool((steps > 0).all() or (steps < 0).all()) for steps in np.diff(rows, axis=1)]
+    codes = all(map(is_integer, cells)) and len(set(cells)) == len(cells)
+    if np.isnan(rows[0]).any() or not (monotone[0] or codes):
+        return Likeness.NONE
+    fractions = np.nan_to_num(rows[1:]) % 1 != 0
+    apart = codes and len(cells) > 2 and fractions.any(axis=0).all() and fractions.mean() > 0.8
+    alone = monotone[0] and len(cells) > 9 and not any(monotone[1:])
+    return Likeness.STRONG if apart or alone else Likeness.POSSIBLE
+
+
+def settle_headers(x: Table, y: Table) -> None:
+    """By the other file's number of rows."""
+    for table, other in ((x, y), (y, x)):
+        if likeness(table) and len(table) == len(other) + 1 and likeness(other) < Likeness.STRONG:
+            table.promote_header()
+    _require_plain_first_row(x)
+    _require_plain_first_row(y)
+
+
+def settle_header(table: Table, names: list[str]) -> None:
+    """By the names that a fitted model knows."""
+    if table.first_row:
+        numbers = table.notation.parse(names)[0]
+        known = int(np.isin(table.values[0], numbers).sum())
+        if known == len(names) > 1 or known >= max(table.width - table.has_words(0), 1):
+            table.promote_header()
+    _require_plain_first_row(table)
+
+
+def _require_plain_first_row(table: Table) -> None:
+    if table.first_row and likeness(table) == Likeness.STRONG:
+        raise InputError(
+            f"The first row of {table.label} ({listing(table.first_row, 3)}) could be a header or "
+            "a sample. Give --header or --no-header, or --x-header and the like for one file."
+        )
+
+
+def settle_empty_rows(a: Table, b: Table) -> None:
+    """For tables that pair by position: keep the empty rows that make their lengths agree."""
+    short, long = sorted((a, b), key=len)
+    lacking = len(long) - len(short)
+    if a.inner_gaps and b.inner_gaps and a.inner_gaps != b.inner_gaps:
+        raise InputError(
+            f"{a.label} and {b.label} have empty rows in different places, and no ids show which "
+            "rows belong together. Remove those rows, or write NA in them if they are samples."
+        )
+    if lacking and len(short.inner_gaps) <= lacking <= len(short.gaps):
+        short.restore_gaps(lacking)
