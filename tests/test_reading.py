@@ -160,8 +160,9 @@ def test_headers_of_numbers(names, index):
     assert_array_equal(study.data.x, X)
 
 
-def test_headers_of_numbers_in_both_files_are_not_taken_for_a_sample():
-    x = X.set_axis([400, 410, 420, 430], axis=1).to_csv(index=False)
+@pytest.mark.parametrize("names", [[400, 410, 420, 430], [400.5, 410.5, 420.5, 430.5]])
+def test_headers_of_numbers_in_both_files_are_not_taken_for_a_sample(names):
+    x = X.set_axis(names, axis=1).to_csv(index=False)
     with pytest.raises(mcreg.InputError, match="could be a header or a sample"):
         read(x, x.replace("4", "5"))
     assert read(x, Y.to_csv(index=False, header=False), x_header=True).data.x.shape == (12, 4)
@@ -217,7 +218,10 @@ def test_a_code_for_missing_is_noticed_and_can_be_named():
         (b"PK\x03\x04" + bytes(40), "is a workbook"),
         (bytes(range(256)), "is not text"),
         (with_cell(X, 2, "x3", "1,234"), "'1,234' is not a usable number"),
-        (X.assign(x1="1.234").to_csv(sep=";", decimal=","), "'1.234' is not a usable number|text"),
+        (
+            X.assign(x1="1.234").to_csv(sep=";", decimal=","),
+            "'1.234' is not a usable number.*--dec",
+        ),
         (X.assign(x1=X["x1"].map("{}%".format)).to_csv(index=False), "'2.7877%' is not a usable"),
         (X.to_csv(index=False).replace("x1,", ""), "column 1 has values but no name"),
         (CLEAN.replace("s00", ",mg,mg,g,g\ns00"), "second row of text"),

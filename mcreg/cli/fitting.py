@@ -33,7 +33,7 @@ def fit(x: str | None, y: str | None, **options: Any) -> None:
 
 
 @groups.command(
-    groups.FILES, groups.SAMPLE_SHEET, groups.FOLD_COLUMNS, groups.PREDICTOR_SHEET, groups.MODEL,
+    groups.FILES, groups.SAMPLE_SHEET, groups.PREDICTOR_SHEET, groups.MODEL,
     groups.GRID, groups.REFINE, groups.SELECTION, groups.run("mcreg-cv"), groups.ACCURACY,
     examples="""
         mcreg cv --folds 5

@@ -93,11 +93,8 @@ SAMPLE_SHEET = section(
     listed("covariates", "Columns to adjust for, without penalty or error."),
     listed("categorical", "Covariates whose numbers stand for categories."),
     option("weights", "COLUMN", "Sample weights."),
-)
-FOLD_COLUMNS = section(
-    "Sample sheet",
-    option("groups", "COLUMN", "Subjects, whose samples are kept in one fold."),
-    option("foldid", "COLUMN", "Your own folds."),
+    option("groups", "COLUMN", "Subjects, whose samples are kept in one fold by cv."),
+    option("foldid", "COLUMN", "Your own folds for cv."),
 )
 PREDICTOR_SHEET = section(
     "Predictor sheet",

@@ -21,15 +21,19 @@ def likeness(table: Table) -> Likeness:
     if table.first_row is None or len(table) < 2:
         return Likeness.NONE
     skip = int(table.has_words(0) or not table.first_row[0])
-    rows, cells = table.values[:6, skip:], table.first_row[skip:]
+    rows, cells = table.values[:20, skip:], table.first_row[skip:]
     monotone = [bool((steps > 0).all() or (steps < 0).all()) for steps in np.diff(rows, axis=1)]
     codes = all(map(is_integer, cells)) and len(set(cells)) == len(cells)
     if np.isnan(rows[0]).any() or not (monotone[0] or codes):
         return Likeness.NONE
     fractions = np.nan_to_num(rows[1:]) % 1 != 0
-    apart = codes and len(cells) > 2 and fractions.any(axis=0).all() and fractions.mean() > 0.8
-    alone = monotone[0] and len(cells) > 9 and not any(monotone[1:])
-    return Likeness.STRONG if apart or alone else Likeness.POSSIBLE
+    low, high = np.fmin.reduce(rows[1:]), np.fmax.reduce(rows[1:])
+    signs = (
+        codes and (len(cells) > 2 or cells == ["0"]) and fractions.mean() > 0.8,
+        monotone[0] and len(cells) > 9 and not any(monotone[1:]),
+        len(cells) > 1 and len(rows) > 5 and (rows[0] > high + 10 * (high - low)).all(),
+    )
+    return Likeness.STRONG if any(signs) else Likeness.POSSIBLE
 
 
 def settle_headers(x: Table, y: Table) -> None:

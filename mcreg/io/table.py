@@ -13,6 +13,7 @@ from mcreg.errors import InputError, count, listing, repeated
 from mcreg.io.numbers import Notation, looks_numeric
 
 ID_NAMES = ("id", "sample_id", "iid")
+_DECORATION = "<>%$€£ "
 _PLACEHOLDERS = ("Unnamed: 0", "...1", "Row.names")  # what pandas and R call an unnamed column
 
 
@@ -109,9 +110,10 @@ class Table:
         if column not in self.faults:
             return False
         if column not in self.text:
-            return bool(np.isnan(self.values[:, column]).all())
+            is_word = not looks_numeric(self.faults[column][1].strip(_DECORATION))
+            return is_word and bool(np.isnan(self.values[:, column]).all())
         cells = [cell for cell in self.text[column][:1000] if cell not in self.notation.missing]
-        return 2 * sum(looks_numeric(cell.strip("<>%$€£ ")) for cell in cells) <= len(cells)
+        return 2 * sum(looks_numeric(cell.strip(_DECORATION)) for cell in cells) <= len(cells)
 
     def require_distinct_names(self) -> None:
         if twice := repeated(filter(None, self.names or [])):

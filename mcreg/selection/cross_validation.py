@@ -24,9 +24,9 @@ from mcreg.resources import Workers
 from mcreg.selection.holdout import Holdout
 from mcreg.solvers.working_set import Solution
 
-_TURN = 5  # the error has turned after this many values in a row above its least,
-_CLEAR_RISE = 0.01  # if it has risen by this share while the model grew;
-_PLATEAU = 20  # and after this many in any case
+_TURN = 5  # the error has turned after this many values in a row above its least
+_CLEAR_RISE = 0.01
+_PLATEAU = 20  # the longest wait for a clear rise
 _STRIDE = 10  # values of λ in one task, on an axis that the user set
 
 
@@ -68,16 +68,19 @@ class _Curve:
     reached: list[Solution | None]
     trials: list[Trial] = field(default_factory=list)
 
-    def stride(self) -> int:
-        """How many more values of λ the rule for a turned error certainly needs."""
+    def stride(self, patient: bool) -> int:
+        """How many more values of λ it certainly takes to see that the error has turned.
+
+        On collinear data the error can drift up while the model waits for its next predictor, and
+        then fall by far. A `patient` curve therefore waits for a clear rise in a growing model.
+        """
         best = _best(self.trials)
         since = len(self.trials) - 1 - (_place(best, self.trials) if best else -1)
         if since < _TURN:
             return _TURN - since
         last = self.trials[-1]
-        if not best or last.failures:
+        if not patient or not best or last.failures:
             return 0
-        # On collinear data the error can drift up while the model waits for its next predictor.
         before, now = (trial.fit.coefficients.b.complexity for trial in (best, last))
         grown = before is None or now is None or now > before
         if grown and last.score.error > (1 + _CLEAR_RISE) * best.score.error:
@@ -154,9 +157,13 @@ class CrossValidation:
         curves = [_Curve(tau, [None] * sets) for tau in taus]
         self.curves += curves
         while True:
-            ahead = [(curve, lambdas[len(curve.trials) :]) for curve in reversed(curves)]
-            legs = [(curve, rest[: curve.stride() if stops else _STRIDE]) for curve, rest in ahead]
-            legs = [(curve, leg) for curve, leg in legs if leg]
+            best = _best(trial for curve in self.curves for trial in curve.trials)
+            patient = {self.curves[0].tau, best and best.fit.tau}
+            legs = []
+            for curve in reversed(curves):
+                stride = curve.stride(curve.tau in patient) if stops else _STRIDE
+                if leg := lambdas[len(curve.trials) :][:stride]:
+                    legs.append((curve, leg))
             if not legs:
                 return
             horizon = N_LAMBDA if stops else len(lambdas)
