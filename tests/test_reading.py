@@ -220,7 +220,7 @@ def test_a_code_for_missing_is_noticed_and_can_be_named():
         (with_cell(X, 2, "x3", "1,234"), "'1,234' is not a usable number"),
         (
             X.assign(x1="1.234").to_csv(sep=";", decimal=","),
-            "'1.234' is not a usable number.*--dec",
+            "'1.234' is not a usable.*--dec",
         ),
         (X.assign(x1=X["x1"].map("{}%".format)).to_csv(index=False), "'2.7877%' is not a usable"),
         (X.to_csv(index=False).replace("x1,", ""), "column 1 has values but no name"),
