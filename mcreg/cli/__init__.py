@@ -1,5 +1,7 @@
 """The command line, a thin layer over the library."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -53,6 +55,9 @@ Examples:
 @click.version_option(__version__, prog_name="mcreg")
 def main() -> None:
     """Regress many responses (Y) on many predictors (X) that are measured with error."""
+    # The libraries make many long-lived objects. Sweeping them takes a quarter of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     messages = logging.getLogger("mcreg")
     messages.handlers = [logging.StreamHandler()]
     messages.setLevel(logging.INFO)
