@@ -156,6 +156,9 @@ def test_nothing_to_fit_is_refused():
     for message, pair in (("Every predictor", (x * 0, y)), ("Every response", (x, y * 0))):
         with pytest.raises(mcreg.InputError, match=f"{message} is constant"):
             mcreg.cv(*pair)
+    free = {"predictor": ["x1"], "penalty_factor": [0]}
+    with pytest.raises(mcreg.InputError, match="No penalised predictor is correlated"):
+        mcreg.cv(x[["x1"]].assign(twice=2 * x["x1"]), y, predictors=free, tau="inf")
     with pytest.raises(mcreg.InputError, match="Every penalty_factor is 0"):
         mcreg.cv(x, y, predictors=pd.DataFrame({"predictor": x.columns, "penalty_factor": 0}))
 

@@ -5,8 +5,10 @@ The loss is not convex, so this walk is what defines the estimate.
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import median
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from mcreg.model.coefficients import Coefficients
 from mcreg.model.problem import Problem
 from mcreg.options import Accuracy, Grid
 from mcreg.resources import Workers
+from mcreg.solvers.objective import Objective
 from mcreg.solvers.working_set import Solution, origin, solve, solve_unpenalised
 
 
@@ -38,13 +41,29 @@ def walk(
         if lam == 0:
             yield solve_unpenalised(objective, accuracy)
             continue
-        at = at or origin(objective, accuracy)
-        for between in _stepping_stones(at.lam, lam, axes.STEP**problem.penalty.reach):
-            at = solve(objective, between, at, accuracy)
-            if not at.converged:
-                break
-        at = solve(objective, lam, at, accuracy)
+        at = _stride(objective, at or origin(objective, accuracy), lam, accuracy)
         yield at
+
+
+def _stride(objective: Objective, at: Solution, lam: float, accuracy: Accuracy) -> Solution:
+    """Go to one λ by way of any stepping stones, which share its iterations.
+
+    If at the recent pace the rest cannot be paid for, give up at once: the fit would not be the
+    path's in any case.
+    """
+    stones = _stepping_stones(at.lam, lam, axes.STEP**objective.penalty.reach)
+    left, recent = accuracy.max_iter, deque([0] * 5, maxlen=5)
+    for passed, stone in enumerate(stones):
+        if left <= 1 or median(recent) * (len(stones) - passed) > left:
+            allowed = 1
+            break
+        at = solve(objective, stone, at, replace(accuracy, max_iter=left - 1))
+        recent.append(at.iterations)
+        left -= at.iterations
+    else:
+        allowed = left
+    at = solve(objective, lam, at, replace(accuracy, max_iter=allowed))
+    return replace(at, iterations=accuracy.max_iter - left + at.iterations)
 
 
 def _stepping_stones(high: float, low: float, step: float) -> list[float]:

@@ -53,6 +53,8 @@ def origin(objective: Objective, accuracy: Accuracy) -> Solution:
     units, penalised = objective.free_units, factors > 0
     point = _unpenalised(objective, ~penalised, replace(accuracy, tol=1e-12))[0]
     gradient = point.loss.full_gradient()
+    rounding = 1e-11 * np.sqrt(loss.row_curvature * loss.at_zero)
+    gradient[np.abs(gradient).max(axis=1) < rounding] = 0  # rows that the free ones explain
     lam = penalty.lambda_max(gradient[penalised], factors[penalised], loss.xt[penalised])
     if isinstance(penalty, SparsePenalty):
         waiting, entry_points = _queue(objective, penalty, gradient, units, lam)
