@@ -33,7 +33,7 @@ def _text(part: pd.DataFrame) -> pa.Array:
     if kind == "f":
         cells = pa.array(part.to_numpy().ravel(), from_pandas=True).cast(pa.string())
         cells = pc.replace_substring(cells, "inf", "Inf").fill_null("")
-        starts = np.arange(0, len(cells) + 1, part.shape[1], np.int32)
+        starts = np.arange(0, len(cells) + 1, part.shape[1], dtype=np.int32)
         return pc.binary_join(pa.ListArray.from_arrays(starts, cells), ",")
     column = part.iloc[:, 0]
     if kind in "bi":

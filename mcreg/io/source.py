@@ -54,12 +54,14 @@ class Source:
     def text(self) -> tuple[IO[str], int]:
         """The text, and an upper bound on its number of lines."""
         limit = min(MOST_BYTES, FREE_BYTES + MOST_EXPANSION * self._packed_size)
-        lines, accented = 1, bytearray()  # plain ASCII says nothing about the encoding
+        lines, accented = 1, []  # plain ASCII says nothing about the encoding
         for block in _blocks(self.bytes):
             self._require_size(self.bytes.tell(), limit)
             lines += block.count(b"\n") + (b"\r" in block and block.count(b"\r"))
-            accented += b"" if block.isascii() else block
-        match = charset_normalizer.from_bytes(accented, cp_isolation=_ENCODINGS, threshold=1).best()
+            accented.append(b"" if block.isascii() else block)
+        match = charset_normalizer.from_bytes(
+            b"".join(accented), cp_isolation=_ENCODINGS, threshold=1
+        ).best()
         if match is None:
             raise InputError(f"{self.label} is not text in UTF-8, UTF-16 or Windows-1252.")
         self.bytes.seek(0)
