@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from mcreg.arrays import Ints
 from mcreg.errors import InputError, RunError
 from mcreg.io import folder as folders
 from mcreg.io.inputs import Study, read_study
@@ -38,10 +39,8 @@ def fit(X: Any, Y: Any, **options: Any) -> Result:
     job.notices += notices.about_fits(fits)
     result = job.result(fits)
     if len(fits) == 1:
-        result.selected = tables.point(job.model.penalty, fits[0], None) | {
-            "min": None,
-            "one_se": None,
-        }
+        only = tables.point(job.model.penalty, fits[0], None)
+        result.selected = only | {"min": None, "one_se": None}
     return job.finish(result)
 
 
@@ -55,9 +54,8 @@ def cv(X: Any, Y: Any, **options: Any) -> Result:
     labels, folds = _folds(study, selection)
     with workers(job.run.jobs, job.run.quiet) as pool:
         problem = job.problem(folds=len(folds) * len(labels))
-        validation = CrossValidation(study.data, problem, folds, job.model, job.accuracy, pool).run(
-            job.grid, selection
-        )
+        search = CrossValidation(study.data, problem, folds, job.model, job.accuracy, pool)
+        validation = search.run(job.grid, selection)
     job.notices += notices.about_validation(validation, study, problem.scaling, job.grid)
     result = job.result([trial.fit for trial in validation.trials])
     result.run["sizes"]["folds"] = len(labels)
@@ -72,7 +70,7 @@ def cv(X: Any, Y: Any, **options: Any) -> Result:
     return job.finish(result)
 
 
-def _folds(study: Study, selection: Selection) -> tuple[list[str], Any]:
+def _folds(study: Study, selection: Selection) -> tuple[list[str], Ints]:
     """The folds' labels, and each sample's place among them in each repeat."""
     if study.foldid:
         labels = in_order(study.foldid)
@@ -113,9 +111,7 @@ class _Job:
     def problem(self, folds: int) -> Problem:
         """The problem of all the data, once it is clear that the job can be done."""
         data = self.study.data
-        remedy = (
-            "Use fewer " + ("--folds or --repeats, or fewer " if folds > 5 else "") + "variables."
-        )
+        remedy = "Use fewer " + ("folds, repeats or " if folds > 5 else "") + "variables."
         require_memory(memory_needed(data, folds), "This job", remedy)
         problem = Problem(data, self.model)
         problem.require_something_to_fit()
@@ -125,10 +121,8 @@ class _Job:
         return problem
 
     def result(self, fits: list[Fit]) -> Result:
-        run, path = (
-            self.description | {"notices": self.notices},
-            tables.path_table(self.model.penalty, fits),
-        )
+        run = self.description | {"notices": self.notices}
+        path = tables.path_table(self.model.penalty, fits)
         return Result(run, self.schema, {"path": path}, [each.coefficients for each in fits], None)
 
     def finish(self, result: Result) -> Result:

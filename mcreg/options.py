@@ -6,107 +6,27 @@ use the command line's spelling; the keyword for `--n-lambda` is `n_lambda`.
 
 from __future__ import annotations
 
-import csv
-import math
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from typing import Any
 
+from mcreg import parsers
 from mcreg.errors import InputError, listing
 from mcreg.penalties import PENALTIES
 
 N_LAMBDA, LAMBDA_RATIO = 40, 0.01
-MOST_GRID_VALUES = 10_000
 MOST_REPEATS = 1_000
-
-Parser = Callable[[Any], Any]
 
 
 def flag(name: str) -> str:
     return "--" + name.rstrip("_").replace("_", "-")
 
 
-def _option(parse: Parser, default: Any = None) -> Any:
+def _option(parse: parsers.Parser, default: Any = None) -> Any:
     """A field whose value, as text or as an object, goes through `parse` to be checked."""
     return field(default=default, metadata={"parse": parse})
-
-
-def _number(wanted: str, accept: Callable[[float], bool]) -> Parser:
-    def parse(value: Any) -> float:
-        try:
-            number = float(value)
-        except (TypeError, ValueError):
-            number = math.nan
-        if math.isnan(number) or not accept(number):
-            raise ValueError(f"must be {wanted}, not '{value}'")
-        return number
-
-    return parse
-
-
-def _whole(least: int, most: int = 2**53) -> Parser:
-    wanted = f"a whole number from {least}" + (f" to {most:,}" if most < 2**53 else " up")
-    number = _number(wanted, lambda value: least <= value <= most and value.is_integer())
-    return lambda value: int(number(value))
-
-
-def _choice(*choices: str) -> Parser:
-    def parse(value: Any) -> str:
-        if str(value) not in choices:
-            raise ValueError(f"must be one of {listing(choices, 20)}, not '{value}'")
-        return str(value)
-
-    parse.choices = choices  # type: ignore[attr-defined]
-    return parse
-
-
-def _items(value: Any) -> list[Any]:
-    """The items of a sequence, or of comma-separated text in which quotes protect commas."""
-    if isinstance(value, str):
-        value = [item.strip() for item in next(csv.reader([value], skipinitialspace=True), [])]
-    items = [item for item in value if item != ""] if isinstance(value, Iterable) else [value]
-    if not items:
-        raise ValueError("is empty")
-    return items
-
-
-def _column(value: Any) -> str:
-    if not isinstance(value, str | int):
-        raise ValueError("must name a column. Pass the values as samples={'name': values}")
-    return str(value)
-
-
-def _names(value: Any) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(map(str, _items(value))))
-
-
-def _axis(number: Parser) -> Parser:
-    def parse(value: Any) -> tuple[float, ...]:
-        values = {number(item) for item in _items(value)}
-        if len(values) > MOST_GRID_VALUES:
-            raise ValueError(f"takes at most {MOST_GRID_VALUES:,} values")
-        return tuple(sorted(values, reverse=True))
-
-    return parse
-
-
-def _separator(value: Any) -> str:
-    names = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
-    separator = names.get(value, value)
-    if not isinstance(separator, str) or len(separator) != 1 or separator in '"\r\n':
-        raise ValueError(f"must be one character, or tab or space, not '{value}'")
-    return separator
-
-
-def _as_given(value: Any) -> Any:
-    return value
-
-
-_NOT_NEGATIVE = _number("0 or more, and finite", lambda value: 0 <= value < math.inf)
-_TAU = _number("above 0, or inf", lambda value: value > 0)
-_FRACTION = _number("above 0 and below 1", lambda value: 0 < value < 1)
 
 
 class _Group:
@@ -122,15 +42,15 @@ class _Group:
 @dataclass(frozen=True)
 class Reading(_Group):
     id: str | None = _option(str)
-    match: str = _option(_choice("exact", "common", "position"), "exact")
-    transpose: str | None = _option(_choice("x", "y", "both"))
-    na: tuple[str, ...] = _option(_names, ())
-    sep: str | None = _option(_separator)
-    x_sep: str | None = _option(_separator)
-    y_sep: str | None = _option(_separator)
-    dec: str | None = _option(_choice(".", ","))
-    x_dec: str | None = _option(_choice(".", ","))
-    y_dec: str | None = _option(_choice(".", ","))
+    match: str = _option(parsers.choice("exact", "common", "position"), "exact")
+    transpose: str | None = _option(parsers.choice("x", "y", "both"))
+    na: tuple[str, ...] = _option(parsers.names, ())
+    sep: str | None = _option(parsers.separator)
+    x_sep: str | None = _option(parsers.separator)
+    y_sep: str | None = _option(parsers.separator)
+    dec: str | None = _option(parsers.choice(".", ","))
+    x_dec: str | None = _option(parsers.choice(".", ","))
+    y_dec: str | None = _option(parsers.choice(".", ","))
     header: bool | None = _option(bool)
     x_header: bool | None = _option(bool)
     y_header: bool | None = _option(bool)
@@ -143,19 +63,19 @@ class Reading(_Group):
 
 @dataclass(frozen=True)
 class Files(Reading):
-    responses: tuple[str, ...] | None = _option(_names)
-    impute: str | None = _option(_choice("mean"))
+    responses: tuple[str, ...] | None = _option(parsers.names)
+    impute: str | None = _option(parsers.choice("mean"))
 
 
 @dataclass(frozen=True)
 class Sheets(_Group):
-    samples: Any = _option(_as_given)
-    foldid: str | None = _option(_column)
-    groups: str | None = _option(_column)
-    weights: str | None = _option(_column)
-    covariates: tuple[str, ...] = _option(_names, ())
-    categorical: tuple[str, ...] = _option(_names, ())
-    predictors: Any = _option(_as_given)
+    samples: Any = _option(parsers.as_given)
+    foldid: str | None = _option(parsers.column)
+    groups: str | None = _option(parsers.column)
+    weights: str | None = _option(parsers.column)
+    covariates: tuple[str, ...] = _option(parsers.names, ())
+    categorical: tuple[str, ...] = _option(parsers.names, ())
+    predictors: Any = _option(parsers.as_given)
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -166,21 +86,22 @@ class Sheets(_Group):
 
 @dataclass(frozen=True)
 class Model(_Group):
-    penalty: str = _option(_choice(*PENALTIES), "lasso")
-    loss: str = _option(_choice("mc"), "mc")
-    scale: str = _option(_choice("both", "x", "none"), "both")
+    penalty: str = _option(parsers.choice(*PENALTIES), "lasso")
+    loss: str = _option(parsers.choice("mc"), "mc")
+    scale: str = _option(parsers.choice("both", "x", "none"), "both")
     alpha: float = _option(
-        _number("above 0 and at most 1 (for 0, use --penalty ridge)", lambda a: 0 < a <= 1), 1.0
+        parsers.number("above 0 and at most 1 (for 0, use --penalty ridge)", lambda a: 0 < a <= 1),
+        1.0,
     )
-    mix: float = _option(_number("from 0 to 1", lambda mix: 0 <= mix <= 1), 0.5)
+    mix: float = _option(parsers.number("from 0 to 1", lambda mix: 0 <= mix <= 1), 0.5)
 
 
 @dataclass(frozen=True)
 class Grid(_Group):
-    lambda_: tuple[float, ...] | None = _option(_axis(_NOT_NEGATIVE))
-    n_lambda: int | None = _option(_whole(1, MOST_GRID_VALUES))
-    lambda_ratio: float | None = _option(_FRACTION)
-    tau: tuple[float, ...] | None = _option(_axis(_TAU))
+    lambda_: tuple[float, ...] | None = _option(parsers.axis(parsers.not_negative))
+    n_lambda: int | None = _option(parsers.whole(1, parsers.MOST_GRID_VALUES))
+    lambda_ratio: float | None = _option(parsers.fraction)
+    tau: tuple[float, ...] | None = _option(parsers.axis(parsers.tau))
 
     @property
     def lambda_is_set(self) -> bool:
@@ -189,17 +110,17 @@ class Grid(_Group):
 
 @dataclass(frozen=True)
 class Selection(_Group):
-    folds: int = _option(_whole(2), 5)
-    repeats: int = _option(_whole(1, MOST_REPEATS), 1)
-    seed: int = _option(_whole(0), 1)
-    select: str = _option(_choice("min", "1se"), "min")
+    folds: int = _option(parsers.whole(2), 5)
+    repeats: int = _option(parsers.whole(1, MOST_REPEATS), 1)
+    seed: int = _option(parsers.whole(0), 1)
+    select: str = _option(parsers.choice("min", "1se"), "min")
     refine: bool = _option(bool, False)
 
 
 @dataclass(frozen=True)
 class Accuracy(_Group):
-    tol: float = _option(_FRACTION, 1e-4)
-    max_iter: int = _option(_whole(1), 100_000)
+    tol: float = _option(parsers.fraction, 1e-4)
+    max_iter: int = _option(parsers.whole(1), 100_000)
 
 
 @dataclass(frozen=True)
@@ -208,7 +129,7 @@ class Run(_Group):
 
     out: str | None = _option(os.fspath)
     overwrite: bool = _option(bool, False)
-    jobs: int | None = _option(_whole(1))
+    jobs: int | None = _option(parsers.whole(1))
     quiet: bool = _option(bool, False)
 
 
@@ -216,9 +137,9 @@ class Run(_Group):
 class Choice(_Group):
     """Names one fit of a result."""
 
-    select: str | None = _option(_choice("min", "1se"))
-    lambda_: float | None = _option(_NOT_NEGATIVE)
-    tau: float | None = _option(_TAU)
+    select: str | None = _option(parsers.choice("min", "1se"))
+    lambda_: float | None = _option(parsers.not_negative)
+    tau: float | None = _option(parsers.tau)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -230,12 +151,12 @@ class Choice(_Group):
 class Design(_Group):
     """A simulated data set."""
 
-    model: str = _option(_choice("1"), "1")
-    setting: float = _option(_NOT_NEGATIVE, 0.4)
-    n: int = _option(_whole(2), 100)
-    p: int = _option(_whole(9), 200)
-    q: int = _option(_whole(1), 50)
-    seed: int = _option(_whole(0), 1)
+    model: str = _option(parsers.choice("1"), "1")
+    setting: float = _option(parsers.not_negative, 0.4)
+    n: int = _option(parsers.whole(2), 100)
+    p: int = _option(parsers.whole(9), 200)
+    q: int = _option(parsers.whole(1), 50)
+    seed: int = _option(parsers.whole(0), 1)
 
 
 def describe(name: str) -> tuple[Any, Sequence[str]]:

@@ -1,4 +1,4 @@
-"""Working out a text table's separator, decimal mark, title and header from its first lines."""
+"""Working out a text table's separator, title and header from its first lines."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from mcreg.errors import InputError
 from mcreg.io.lines import cells_of, is_blank, records
+from mcreg.io.marks import detect_notation
 from mcreg.io.numbers import MISSING, Notation, is_integer, looks_numeric
 from mcreg.io.table import Request, clean, clean_names, is_id_name
 
@@ -62,7 +63,7 @@ def detect(head: list[str], label: str, request: Request) -> Layout:
             f"{label} could be two columns, or one with decimal commas. Give --dec , for one or "
             "--dec . for two; or --y-dec and the like for one file."
         )
-    notation = _notation(rows[header:], sep, label, request)
+    notation = detect_notation(rows[header:], sep, label, request)
     names = clean_names(rows[0]) if header else None
     if names and (len(names) < len(columns) or named > width):
         raise InputError(f"{label} has {named} names in its header, and {width} cells in a row.")
@@ -169,42 +170,3 @@ def _is_header(rows: list[Row], request: Request) -> bool:
     counts = first == [str(j) for j in range(len(first))]
     integers = all(is_integer(cell) for row in body for cell in row[:_GLANCE] if cell)
     return counts and len(first) > (3 if integers else 1)
-
-
-def _notation(rows: list[Row], sep: str, label: str, request: Request) -> Notation:
-    if request.dec:
-        return Notation(request.dec, _shows_groups(rows, request.dec, True), request.codes)
-    # Ids such as 1.2 prove nothing, so the first column counts only when the others are silent.
-    for part in (slice(1, 5 * _GLANCE), slice(1)):
-        cells = [cell for row in rows for cell in row[part] if looks_numeric(cell)]
-        marked = [cell for cell in cells if "." in cell or "," in cell]
-        if marked:
-            break
-    votes = Counter(mark for cell in marked if (mark := _decimal_mark(cell)))
-    if votes:
-        dec = votes.most_common(1)[0][0]
-        return Notation(dec, _shows_groups(rows, dec, False), request.codes)
-    # Every mark could set off thousands. Go by the separator's custom, if the marks agree with it.
-    custom = "," if sep == ";" else "."
-    for cell in marked:
-        if custom not in cell:
-            raise InputError(
-                f"{label} holds '{cell}', whose mark could be decimal or set off thousands. "
-                "Give the decimal mark with --dec . or --dec ,"
-            )
-    return Notation(custom, False, request.codes)
-
-
-def _shows_groups(rows: list[Row], dec: str, given: bool) -> bool:
-    """Whether the other mark sets off thousands. 1.234 shows that only if `dec` was `given`."""
-    other = "," if dec == "." else "."
-    cells = (cell for row in rows for cell in row[: 5 * _GLANCE] if other in cell)
-    return any(looks_numeric(cell) and (given or _decimal_mark(cell) == dec) for cell in cells)
-
-
-def _decimal_mark(cell: str) -> str | None:
-    """The decimal mark that one number proves."""
-    if re.fullmatch(r"[-+−]?[1-9]\d?\d?[.,]\d{3}", cell):
-        return None
-    last = "," if cell.rfind(",") > cell.rfind(".") else "."
-    return last if cell.count(last) == 1 else {",": ".", ".": ","}[last]

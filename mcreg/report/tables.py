@@ -13,7 +13,8 @@ from mcreg.model.data import Moments
 if TYPE_CHECKING:  # importing these would load the solver, which reading a result does not need
     from mcreg.io.inputs import Study
     from mcreg.model.path import Fit
-    from mcreg.selection.cross_validation import Score, Validation
+    from mcreg.selection.cross_validation import Validation
+    from mcreg.selection.curves import Score
 
 
 def _grid(penalty: str, fits: list[Fit]) -> pd.DataFrame:

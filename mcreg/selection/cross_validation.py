@@ -6,8 +6,8 @@ the decision to go on can use the error of all folds.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -17,34 +17,15 @@ from mcreg.arrays import Floats, Ints
 from mcreg.errors import RunError
 from mcreg.model import grid as axes
 from mcreg.model.data import Data
-from mcreg.model.path import Fit, as_fit, make_grid, walk
+from mcreg.model.path import as_fit, make_grid, walk
 from mcreg.model.problem import Problem
 from mcreg.options import N_LAMBDA, Accuracy, Grid, Model, Selection
 from mcreg.resources import Workers
+from mcreg.selection.curves import Curve, Score, Trial, least_error
 from mcreg.selection.holdout import Holdout
 from mcreg.solvers.working_set import Solution
 
-_TURN = 5  # the error has turned after this many values in a row above its least
-_CLEAR_RISE = 0.01
-_PLATEAU = 20  # the longest wait for a clear rise
 _STRIDE = 10  # values of λ in one task, on an axis that the user set
-
-
-@dataclass(frozen=True)
-class Score:
-    error: float
-    se: float
-    by_fold: Floats  # repeats × folds
-
-
-@dataclass
-class Trial:
-    """One grid point."""
-
-    fit: Fit  # to all the data
-    score: Score
-    failures: int  # how many of its fits, in the folds or to all the data, did not converge
-    solutions: list[Solution]  # of the folds; dropped once the point can no longer be selected
 
 
 @dataclass(frozen=True)
@@ -60,46 +41,6 @@ class Validation:
     holdouts: list[Holdout]
 
 
-@dataclass
-class _Curve:
-    """The error along λ at one τ, and the place that each fold's path has reached."""
-
-    tau: float
-    reached: list[Solution | None]
-    trials: list[Trial] = field(default_factory=list)
-
-    def stride(self, patient: bool) -> int:
-        """How many more values of λ it certainly takes to see that the error has turned.
-
-        On collinear data the error can drift up while the model waits for its next predictor, and
-        then fall by far. A `patient` curve therefore waits for a clear rise in a growing model.
-        """
-        best = _best(self.trials)
-        since = len(self.trials) - 1 - (_place(best, self.trials) if best else -1)
-        if since < _TURN:
-            return _TURN - since
-        last = self.trials[-1]
-        if not patient or not best or last.failures:
-            return 0
-        before, now = (trial.fit.coefficients.b.complexity for trial in (best, last))
-        grown = before is None or now is None or now > before
-        if grown and last.score.error > (1 + _CLEAR_RISE) * best.score.error:
-            return 0
-        return min(_TURN, _PLATEAU - since)
-
-
-def _place(trial: Trial, trials: list[Trial]) -> int:
-    return next(i for i, other in enumerate(trials) if other is trial)
-
-
-def _best(trials: Iterable[Trial]) -> Trial | None:
-    """The least error. Ties, up to rounding, go to the larger λ and then to the larger τ."""
-    usable = [trial for trial in trials if not trial.failures]
-    least = min((trial.score.error for trial in usable), default=np.nan)
-    tied = [trial for trial in usable if trial.score.error <= least * (1 + 1e-12)]
-    return max(tied, key=lambda trial: (trial.fit.lam, trial.fit.tau), default=None)
-
-
 class CrossValidation:
     def __init__(
         self, data: Data, problem: Problem, folds: Ints, model: Model, accuracy: Accuracy,
@@ -112,7 +53,7 @@ class CrossValidation:
         tasks = [(data, rows, model, problem.scaling) for rows in held_out]
         self.holdouts: list[Holdout] = list(workers.map(Holdout, tasks))
         self.cells = np.reshape([fold.cells for fold in self.holdouts], (self.repeats, -1))
-        self.curves: list[_Curve] = []
+        self.curves: list[Curve] = []
 
     def run(self, grid: Grid, selection: Selection) -> Validation:
         taus, lambdas = make_grid(self.problem, grid, self.accuracy, extend=True)
@@ -121,7 +62,7 @@ class CrossValidation:
 
         def add(taus: list[float]) -> Trial:
             self._trace(taus, lambdas, not grid.lambda_is_set, selection.select)
-            if best := _best(trial for curve in self.curves for trial in curve.trials):
+            if best := least_error(trial for curve in self.curves for trial in curve.trials):
                 return best
             raise RunError(
                 "No grid point converged in every fold. Raise --max-iter, or try larger values "
@@ -154,10 +95,10 @@ class CrossValidation:
     def _trace(self, taus: list[float], lambdas: list[float], stops: bool, select: str) -> None:
         """Follow the paths at `taus` to the end of `lambdas`, or until they stop."""
         sets = 1 + len(self.holdouts)
-        curves = [_Curve(tau, [None] * sets) for tau in taus]
+        curves = [Curve(tau, [None] * sets) for tau in taus]
         self.curves += curves
         while True:
-            best = _best(trial for curve in self.curves for trial in curve.trials)
+            best = least_error(trial for curve in self.curves for trial in curve.trials)
             patient = {self.curves[0].tau, best and best.fit.tau}
             legs = []
             for curve in reversed(curves):
@@ -193,14 +134,14 @@ class CrossValidation:
         folds = [(fold.problem, fold.squared_error) for fold in self.holdouts]
         return [(self.problem, partial(as_fit, self.problem, tau)), *folds]
 
-    def _extend(self, curve: _Curve, steps: list[list[tuple[Solution, Any]]], select: str) -> None:
+    def _extend(self, curve: Curve, steps: list[list[tuple[Solution, Any]]], select: str) -> None:
         curve.reached = [path[-1][0] for path in steps]
         for point in zip(*steps, strict=True):
             solutions, (fit, *errors) = zip(*point, strict=True)
             failures = sum(not solution.converged for solution in solutions)
             curve.trials.append(Trial(fit, self._score(errors), failures, list(solutions[1:])))
         if select == "min":
-            best = _best(curve.trials)
+            best = least_error(curve.trials)
             for trial in curve.trials:
                 if trial is not best:
                     trial.solutions = []

@@ -103,18 +103,8 @@ def solve(objective: Objective, lam: float, start: Solution, accuracy: Accuracy)
             units, b = units[held], b[held]
             break
         entering = missed
-    return Solution(
-        lam,
-        units,
-        b,
-        point.value,
-        kkt,
-        iterations,
-        kkt <= accuracy.tol,
-        waiting,
-        entry_points,
-        pace,
-    )
+    measures = point.value, kkt, iterations, kkt <= accuracy.tol
+    return Solution(lam, units, b, *measures, waiting, entry_points, pace)
 
 
 def _minimise(

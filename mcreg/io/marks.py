@@ -1,0 +1,49 @@
+"""Working out a text table's decimal mark and thousands mark from its first rows."""
+
+import re
+from collections import Counter
+
+from mcreg.errors import InputError
+from mcreg.io.numbers import Notation, looks_numeric
+from mcreg.io.table import Request
+
+_GLANCE = 1000  # cells of each row
+
+
+def detect_notation(rows: list[list[str]], sep: str, label: str, request: Request) -> Notation:
+    if request.dec:
+        return Notation(request.dec, _shows_groups(rows, request.dec, True), request.codes)
+    # Ids such as 1.2 prove nothing, so the first column counts only when the others are silent.
+    for part in (slice(1, _GLANCE), slice(1)):
+        cells = [cell for row in rows for cell in row[part] if looks_numeric(cell)]
+        marked = [cell for cell in cells if "." in cell or "," in cell]
+        if marked:
+            break
+    votes = Counter(mark for cell in marked if (mark := _decimal_mark(cell)))
+    if votes:
+        dec = votes.most_common(1)[0][0]
+        return Notation(dec, _shows_groups(rows, dec, False), request.codes)
+    # Every mark could set off thousands. Go by the separator's custom, if the marks agree with it.
+    custom = "," if sep == ";" else "."
+    for cell in marked:
+        if custom not in cell:
+            raise InputError(
+                f"{label} holds '{cell}', whose mark could be decimal or set off thousands. "
+                "Give the decimal mark with --dec . or --dec ,"
+            )
+    return Notation(custom, False, request.codes)
+
+
+def _shows_groups(rows: list[list[str]], dec: str, given: bool) -> bool:
+    """Whether the other mark sets off thousands. 1.234 shows that only if `dec` was `given`."""
+    other = "," if dec == "." else "."
+    cells = (cell for row in rows for cell in row[:_GLANCE] if other in cell)
+    return any(looks_numeric(cell) and (given or _decimal_mark(cell) == dec) for cell in cells)
+
+
+def _decimal_mark(cell: str) -> str | None:
+    """The decimal mark that one number proves."""
+    if re.fullmatch(r"[-+−]?[1-9]\d?\d?[.,]\d{3}", cell):
+        return None
+    last = "," if cell.rfind(",") > cell.rfind(".") else "."
+    return last if cell.count(last) == 1 else {",": ".", ".": ","}[last]
