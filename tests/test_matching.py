@@ -40,6 +40,7 @@ def called(frame, ids, name=None):
         (range(101, 113), "patient", "patient"),
         (range(1, 13), "Sample_ID", "iid"),
         (range(101, 113), "patient", None),
+        (range(101, 113), "id", "mouse"),
         (range(1, 13), None, None),
         (["NA", "1.5", *"abcdefghij"], None, None),
     ],
@@ -89,6 +90,46 @@ def test_row_numbers_in_a_named_column_are_ambiguous():
     with pytest.raises(mcreg.InputError, match="--id patient"):
         read(from_r(X), y)
     assert_array_equal(read(from_r(X), y, id="patient").data.y, Y)
+
+
+def test_rankings_never_move_rows():
+    x, y = (frame.rank().astype(int).reset_index(drop=True) for frame in (X, Y))
+    assert mcreg.fit(x.to_numpy(), y.to_numpy(), **POINT).run["sizes"]["p"] == 4
+    with pytest.raises(mcreg.InputError, match="in another order"):
+        read(x, y)
+    assert_array_equal(read(x, y, match="position").data.y, y)
+    x, y = (called(frame, range(1, 13), "id") for frame in (X, Y))
+    sheet = SHEET.assign(run=SHUFFLE + 1).reset_index(drop=True)
+    with pytest.raises(mcreg.InputError, match="--id run"):
+        read(x, y, samples=sheet, covariates="age")
+    study = read(x, y, samples=sheet.assign(mouse=range(1, 13)), covariates="age")
+    assert_array_equal(study.data.z, SHEET[["age"]])
+
+
+def test_one_repeated_integer_id_does_not_turn_off_the_join():
+    x, y = called(X, range(101, 113), "patient"), called(Y, [102, *range(102, 113)], "patient")
+    with pytest.raises(mcreg.InputError, match="repeats the ids '102'"):
+        read(x, y.iloc[SHUFFLE])
+
+
+def test_ids_saved_as_floats():
+    x, y = called(X, range(1, 13), "id"), called(Y, np.arange(1.0, 13), "id")
+    assert_array_equal(read(x, y.iloc[SHUFFLE]).data.y, Y)
+
+
+def test_row_numbers_do_not_pick_from_a_longer_sheet():
+    with pytest.raises(mcreg.InputError, match="4 ids only in samples"):
+        read(
+            from_r(X[4:]),
+            from_r(Y[4:]),
+            samples=called(SHEET, range(1, 13), "id"),
+            covariates="age",
+        )
+
+
+def test_common_samples_need_ids():
+    with pytest.raises(mcreg.InputError, match="--match common needs ids"):
+        read(X.reset_index(drop=True), Y, match="common")
 
 
 def test_frames_are_joined_by_their_default_index_too():

@@ -261,6 +261,20 @@ def test_transposed_variables_that_are_named_by_numbers(names):
     assert study.schema.predictors == list(map(str, names))
 
 
+def test_headers_of_numbers_over_counts():
+    x, y = (frame.abs().mul(3).astype(int).rename_axis("sample") for frame in (X, Y))
+    study = read(x.set_axis([7157, 1956, 4609, 672], axis=1), y.set_axis([6, 12], axis=1))
+    assert (study.schema.responses, study.samples) == (["6", "12"], list(X.index))
+    bare = [pd.DataFrame(part).to_csv(index=False) for part in (x.values[:, :3], x.values[:, 1:])]
+    assert_array_equal(read(*bare).data.y, x.values[:, 1:])
+    turned = [
+        frame.set_axis(pd.Index([71, 9, 40, 5][: frame.shape[1]], name="entrez"), axis=1).T
+        for frame in (x, y)
+    ]
+    study = read(*turned, transpose="both")
+    assert (study.schema.responses, study.samples) == (["71", "9"], list(X.index))
+
+
 def test_a_title_above_a_header_of_numbers():
     text = "NIR spectra, 2020\n" + X.set_axis([850, 900, 950, 990], axis=1).to_csv(index=False)
     assert_array_equal(read(text, Y.to_csv(index=False)).data.x, X)

@@ -59,7 +59,7 @@ def align(
     """`own` is for X and perhaps Y. Without a sheet of `samples`, the `roles` are columns of X."""
     sides = [Side(own[0], np.arange(len(own[0].table)))]
     if len(own) > 1:
-        x, y = link(own[0], own[1])
+        x, y = link(own[0], own[1], files.match)
         x_rows, y_rows = _pair(x, y, files, log)
         # Where the tables meet by their row numbers, better ids may still name the samples.
         x, y = (ids if ids.are_real else first for ids, first in zip((x, y), own, strict=True))
@@ -70,7 +70,7 @@ def align(
         table, named = read(samples, "samples", files, roles), sides[place].ids
         if named.are_real:
             named = replace(named, certain=True)
-        named, listed = link(named, own_ids(table, files.id, roles), sheet=True)
+        named, listed = link(named, own_ids(table, files.id, roles), files.match, sheet=True)
         here, there = _pair(named, listed, files, log, spare=True)
         rows = np.full(len(named.table), -1)
         rows[here] = there

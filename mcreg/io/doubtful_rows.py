@@ -37,7 +37,10 @@ def likeness(table: Table) -> Likeness:
 
 
 def settle_headers(x: Table, y: Table) -> None:
-    """By the other file's number of rows."""
+    """By the other file's number of rows, or by its like header."""
+    if _counts_columns(x) and _counts_columns(y) and x.width + y.width > 2:
+        x.promote_header()
+        y.promote_header()
     for table, other in ((x, y), (y, x)):
         if likeness(table) and len(table) == len(other) + 1 and likeness(other) < Likeness.STRONG:
             table.promote_header()
@@ -47,6 +50,8 @@ def settle_headers(x: Table, y: Table) -> None:
 
 def settle_header(table: Table, names: list[str]) -> None:
     """By the names that a fitted model knows."""
+    if _counts_columns(table) and table.width > 1:  # pandas' header, or a row of genotypes
+        _refuse_to_guess(table)
     if table.first_row:
         numbers = table.notation.parse(names)[0]
         known = int(np.isin(table.values[0], numbers).sum())
@@ -55,12 +60,20 @@ def settle_header(table: Table, names: list[str]) -> None:
     _require_plain_first_row(table)
 
 
+def _counts_columns(table: Table) -> bool:
+    return table.first_row == [str(j) for j in range(table.width)]
+
+
 def _require_plain_first_row(table: Table) -> None:
-    if table.first_row and likeness(table) == Likeness.STRONG:
-        raise InputError(
-            f"The first row of {table.label} ({listing(table.first_row, 3)}) could be a header or "
-            "a sample. Give --header or --no-header, or --x-header and the like for one file."
-        )
+    if likeness(table) == Likeness.STRONG:
+        _refuse_to_guess(table)
+
+
+def _refuse_to_guess(table: Table) -> None:
+    raise InputError(
+        f"The first row of {table.label} ({listing(table.first_row or [], 3)}) could be a header "
+        "or a sample. Give --header or --no-header, or --x-header and the like for one file."
+    )
 
 
 def settle_empty_rows(a: Table, b: Table) -> None:

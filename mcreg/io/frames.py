@@ -33,8 +33,10 @@ def read_parquet(source: Source, request: Request) -> Table:
         columns = chain.from_iterable(
             file.read(names[j : j + _COLUMNS]).columns for j in range(0, len(names), _COLUMNS)
         )
-        rows = file.read(stored).to_pandas().index if index else pd.RangeIndex(n)
-        if index and not stored:
+        if not index:
+            return _table(source.label, "Parquet", names, columns, n, request)
+        rows = file.read(stored).to_pandas().index
+        if not stored:
             rows = pd.RangeIndex(index[0]["start"], index[0]["stop"], index[0]["step"])
             rows.name = index[0]["name"]
         return _indexed(source.label, "Parquet", names, columns, rows, request)

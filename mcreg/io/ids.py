@@ -7,6 +7,7 @@ table shows it, by a column of the same name or of much the same values.
 from __future__ import annotations
 
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -61,7 +62,7 @@ class Ids:
         return ", ".join([*words, f"ids in '{self.name}'" if self.name else kind])
 
 
-_Listed = tuple[Ids, set[str]]
+_Listed = tuple[Ids, Counter[str]]
 
 
 def own_ids(table: Table, option: str | None, barred: tuple[str, ...]) -> Ids:
@@ -98,7 +99,7 @@ def _may_be_ids(ids: Ids, column: int, named: bool = False) -> bool:
     table = ids.table
     if table.name(column) in ids.barred:
         return (named or table.has_words(column)) and table.is_distinct(column)
-    return named or (not table.has_fractions(column) and table.is_distinct(column))
+    return named or not table.has_fractions(column)
 
 
 def _plain(name: str) -> str:
@@ -109,7 +110,7 @@ def _plain(name: str) -> str:
 def _candidates(ids: Ids, other: Table) -> list[int]:
     table = ids.table
     columns = [0] * _has_row_names(table)
-    if not ids.certain:
+    if table.text and not ids.certain:  # an array has no text, and no ids
         elsewhere = set(map(_plain, other.names or [])) - {""}
         shared = [j for j, name in enumerate(table.names or []) if _plain(name) in elsewhere]
         columns += [0, _lead(table), table.width - 1, *shared, *table.text]
@@ -117,32 +118,47 @@ def _candidates(ids: Ids, other: Table) -> list[int]:
     return list(dict.fromkeys(columns if ids.column is None else [ids.column, *columns]))
 
 
-def link(left: Ids, right: Ids, sheet: bool = False) -> tuple[Ids, Ids]:
+def link(left: Ids, right: Ids, match: str, sheet: bool = False) -> tuple[Ids, Ids]:
     """The columns by which two tables are best joined. The right one may be a `sheet`."""
     if left.name and right.name and (not sheet or right.certain):
         return left, right
     sides = [
-        [(ids.at(j), set(ids.table.labels(j))) for j in _candidates(ids, other.table)]
+        [(ids.at(j), Counter(ids.table.labels(j))) for j in _candidates(ids, other.table)]
         for ids, other in ((left, right), (right, left))
     ]
-    best, best_rank = (left, right), (False, False, False, 0.0)
-    doubtful = []
-    for (a, a_set), (b, b_set) in _pairs(*sides):
-        overlap = len(a_set & b_set) / min(len(a_set), len(b_set))
+    best, best_rank, doubtful = (left, right), (False, False, False, 0.0), []
+    for (a, here), (b, there) in _pairs(*sides):
+        overlap = (here & there).total() / min(here.total(), there.total())
         sure = [a.column in left.reserved, b.column in right.reserved]
         same = bool(_plain(a.name)) and _plain(a.name) == _plain(b.name)
         leading = a.column == _lead(a.table) and b.column == _lead(b.table)
-        enough = overlap > (0.5 if same or any(sure) else 0.8) and (len(a_set) > 3 or all(sure))
-        if not (enough or (same and leading)):
+        if len(here) + len(there) < here.total() + there.total() and not all(sure):
+            # Ids with repeats must still be found, in order to be refused.
+            if not (same and overlap > 0.9 and len(here) > max(4, here.total() / 10)):
+                continue
+        elif not (same and leading) and overlap <= (0.3 if same else 0.5 if any(sure) else 0.8):
             continue
-        if (a.is_counter and not (sure[1] or sheet)) or (b.is_counter and not sure[0]):
-            doubtful.append((b, a) if a.is_counter else (a, b))
-            continue
+        if not (same or all(sure)):
+            # Any ranking holds the numbers 1 to n, so those cannot justify moving a row.
+            weak = not any(sure) or any(
+                _is_ranking(ids) for ids, s in zip((a, b), sure, strict=True) if s
+            )
+            if weak and list(here) != list(there):
+                doubtful += [(b, a) if sure[0] else (a, b)] * (len(here) > 5 or any(sure))
+                continue
+            if (a.is_counter or b.is_counter) and not sheet:
+                continue
         rank = same, bool(a.name and b.name), bool(a.name) == bool(b.name), overlap
         best, best_rank = ((a, b), rank) if rank > best_rank else (best, best_rank)
-    for named, counter in [] if best[0].name or best[1].name else doubtful:
-        _refuse_shuffled_count(named, counter)
+    if match != "position" and not (best[0].name and best[1].name):
+        for suspect, other in doubtful:
+            _refuse_to_guess(suspect, other)
     return best
+
+
+def _is_ranking(ids: Ids) -> bool:
+    values = ids.table.values[:, ids.column]
+    return bool(values.min() <= 1 and np.ptp(values) == len(values) - 1)
 
 
 def _pairs(lefts: list[_Listed], rights: list[_Listed]) -> list[tuple[_Listed, _Listed]]:
@@ -152,12 +168,11 @@ def _pairs(lefts: list[_Listed], rights: list[_Listed]) -> list[tuple[_Listed, _
     return [*product(lefts[:5], rights[:20]), *namesakes]
 
 
-def _refuse_shuffled_count(named: Ids, counter: Ids) -> None:
-    assert named.column is not None
-    table = named.table
-    if not counter.are_implicit and not (np.diff(table.values[:, named.column]) > 0).all():
+def _refuse_to_guess(suspect: Ids, other: Ids) -> None:
+    if not other.are_implicit:
+        known = f"column '{other.name}'" if other.name else "the first column or the row numbers"
         raise InputError(
-            f"Column '{named.name}' of {table.label} holds the row numbers of "
-            f"{counter.table.label}, in another order. Give --id {named.name} to join by them, "
-            "or --id none if it is a variable."
+            f"Column '{suspect.name or 1}' of {suspect.table.label} holds the same numbers as "
+            f"{known} of {other.table.label}, in another order. If they are ids, give "
+            f"--id {suspect.name or 'NAME'} or call both columns id; if not, give --match position."
         )

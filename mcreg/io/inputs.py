@@ -125,9 +125,10 @@ def _check_columns(found: Variables, log: Log) -> None:
             f"{table.label} has a column '{INTERCEPT}'. Remove it: mcreg adds its own."
         )
     name, column = next(iter(found.columns.items()))
-    if column < 2 and len(table) > 4 and table.counts_rows(column):
+    in_a_run = (np.diff(np.sort(table.values[:, column])) == 1).all()
+    if column < 2 and len(table) > 4 and table.names and in_a_run:
         log.notice(
-            f"Column '{name}' of {table.label} counts the rows, and was used as a variable. "
+            f"Column '{name}' of {table.label} numbers the rows, and was used as a variable. "
             f"If it holds ids, give --id {name}."
         )
 

@@ -10,7 +10,7 @@ from mcreg.errors import InputError
 from mcreg.io.lines import cells_of, is_blank, records
 from mcreg.io.marks import detect_notation
 from mcreg.io.numbers import MISSING, Notation, is_integer, looks_numeric
-from mcreg.io.table import Request, clean, clean_names, is_id_name
+from mcreg.io.table import Request, clean, clean_names, is_corner
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", " ": "spaces", "|": "bars"}
 _GLANCE = 200  # how many cells of a row tell enough about it
@@ -158,14 +158,17 @@ def _titles(rows: list[Row], width: int, request: Request) -> int:
 def _is_header(rows: list[Row], request: Request) -> bool:
     """Whether the first row is surely a header. If not, the other file may yet show that it is."""
     first, *body = rows
-    if _is_wordy(first, request) or is_id_name(first[0]) or set(first) & set(request.labels):
+    if _is_wordy(first, request) or set(first) & set(request.labels):
         return True
     starts = [row[0] for row in body]
     are_words = any(_is_word(cell, request) for cell in starts)
+    if _is_word(first[0], request) and is_corner(first[0], starts):
+        return True
     if _is_word(first[0], request) and not are_words:
         return not first[0].startswith(("<", ">"))
-    distinct = len(set(starts)) == len(starts) and all(map(is_integer, starts))
-    if not first[0] and (are_words or distinct):
+    numbers = sorted(map(int, filter(is_integer, starts)))
+    in_a_run = len(numbers) == len(starts) > 1 and numbers[-1] - numbers[0] == len(set(starts)) - 1
+    if not first[0] and (are_words or in_a_run):
         return True
     counts = first == [str(j) for j in range(len(first))]
     integers = all(is_integer(cell) for row in body for cell in row[:_GLANCE] if cell)

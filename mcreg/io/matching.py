@@ -18,16 +18,19 @@ def pair(left: Ids, right: Ids, match: str, spare: bool = False) -> Pairing:
     """
     a, b = left.table, right.table
     if match != "position" and comparable(left, right):
-        return _join(left, right, match, spare)
+        return _join(left, right, match, spare and not left.is_counter)
+    if match == "common" and not spare:
+        raise InputError(
+            f"--match common needs ids in {a.label} and {b.label}. Name them with --id."
+        )
     if len(a) != len(b):
         raise InputError(
             f"{a.label} has {count(len(a), 'row')} and {b.label} has {len(b):,}, and no ids join "
             f"them. {suggestion(a, b) or 'Check their headers, or name a column of ids with --id.'}"
         )
     notice = None
-    if match != "position" and any(
-        s.column is not None and not s.are_implicit for s in (left, right)
-    ):
+    with_ids = any(side.column is not None and not side.are_implicit for side in (left, right))
+    if match != "position" and (with_ids or (spare and not b.indexed)):
         notice = f"{a.label} and {b.label} share no ids, so their rows were paired by position."
     return np.arange(len(a)), np.arange(len(a)), notice
 
@@ -57,7 +60,7 @@ def _join(left: Ids, right: Ids, match: str, spare: bool) -> Pairing:
             if ids
         )
         if not common or (match == "exact" and (only_a or not spare)):
-            turn = "" if common else suggestion(a, b)
+            turn = "" if common or len(a) == len(b) != a.width - 1 else suggestion(a, b)
             raise InputError(
                 f"The ids of {a.label} and {b.label} differ: {notice}. Give --match common to keep "
                 "the samples in both, --match position to pair the rows in their order, or "
@@ -65,7 +68,7 @@ def _join(left: Ids, right: Ids, match: str, spare: bool) -> Pairing:
             )
         notice = f"Left out: {notice}."
     rows = np.array([(here[name], there[name]) for name in common])
-    if any(side.is_counter and not side.are_implicit for side in (left, right)) and not notice:
+    if (left.is_counter or right.is_counter) and not notice:
         moved = (rows[:, 0] != rows[:, 1]).any()
         notice = f"Row numbers served as ids to join {a.label} and {b.label}." if moved else None
     return rows[:, 0], rows[:, 1], notice
@@ -86,5 +89,5 @@ def require_distinct(ids: Ids) -> None:
         raise InputError(
             f"{ids.table.label} repeats the ids {listing(twice)} in column {column}. Each row "
             "needs its own id: name a column of subjects with --groups, and one of categories "
-            "with --covariates."
+            "with --covariates. Or give --match position, with --id none if these are not ids."
         )

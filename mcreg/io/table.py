@@ -13,12 +13,20 @@ from mcreg.errors import InputError, count, listing, repeated
 from mcreg.io.numbers import Notation, looks_numeric
 
 ID_NAMES = ("id", "sample_id", "iid")
+_CORNERS = ("sample", "subject", "patient", "name", "gene", "probe")
 _DECORATION = "<>%$€£ "
 _PLACEHOLDERS = ("Unnamed: 0", "...1", "Row.names")  # what pandas and R call an unnamed column
 
 
 def is_id_name(name: str) -> bool:
     return name.lower().lstrip("#") in ID_NAMES
+
+
+def is_corner(cell: str, labels: list[str]) -> bool:
+    """Whether a table's first cell is a heading, such as "sample", and not one of the labels."""
+    numbered = len(labels) > 2 and all(any(map(str.isdigit, label)) for label in labels)
+    heading = cell.lower().removesuffix("s") in _CORNERS
+    return heading or is_id_name(cell) or (cell.isalpha() and numbered)
 
 
 def clean(cell: str) -> str:
@@ -93,7 +101,11 @@ class Table:
         return f"{self.label}, {where}, column " + (f"'{name}'" if name else str(column + 1))
 
     def labels(self, column: int) -> list[str]:
-        return self.text.get(column) or as_labels(self.values[:, column])
+        """A column's text. Whole numbers that were all saved as 1.0, 2.0, ... lose the zeros."""
+        cells = self.text.get(column)
+        if cells is None or (column not in self.faults and all(c[-2:] == ".0" for c in cells)):
+            return as_labels(self.values[:, column])
+        return cells
 
     def is_distinct(self, column: int) -> bool:
         return len(set(self.labels(column))) == len(self)

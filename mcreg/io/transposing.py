@@ -3,7 +3,7 @@
 import numpy as np
 
 from mcreg.io.doubtful_rows import Likeness, likeness
-from mcreg.io.table import Table
+from mcreg.io.table import Table, is_corner
 from mcreg.io.variables import numbers
 
 
@@ -34,6 +34,8 @@ def _names_its_rows(table: Table, other: Table | None, id_name: str | None) -> b
         samples = {label for column in other.text.values() for label in column}
         if table.names[1] in samples:
             return table.names[0] not in samples
+    if table.names and is_corner(table.names[0], table.names[1:]):
+        return True
     if other and len(other) in (table.width - 1, table.width):
         return len(other) < table.width
     return not table.has_fractions(0) and table.has_fractions(1)
