@@ -102,6 +102,8 @@ def test_rankings_never_move_rows():
     sheet = SHEET.assign(run=SHUFFLE + 1).reset_index(drop=True)
     with pytest.raises(mcreg.InputError, match="--id run"):
         read(x, y, samples=sheet, covariates="age")
+    joined = read(x, y, samples=sheet, covariates="age", id="run").data.z
+    assert_array_equal(joined, sheet.sort_values("run")[["age"]])
     study = read(x, y, samples=sheet.assign(mouse=range(1, 13)), covariates="age")
     assert_array_equal(study.data.z, SHEET[["age"]])
 

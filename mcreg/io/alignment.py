@@ -57,6 +57,10 @@ def align(
     own: list[Ids], samples: Any, roles: tuple[str, ...], files: Reading, log: Log
 ) -> Alignment:
     """`own` is for X and perhaps Y. Without a sheet of `samples`, the `roles` are columns of X."""
+    table = None if samples is None else read(samples, "samples", files, roles)
+    tables = [ids.table for ids in own] + ([] if table is None else [table])
+    if files.id not in (None, "none") and all(each.find(files.id) is None for each in tables):
+        raise InputError(f"None of {listing(t.label for t in tables)} has the --id '{files.id}'.")
     sides = [Side(own[0], np.arange(len(own[0].table)))]
     if len(own) > 1:
         x, y = link(own[0], own[1], files.match)
@@ -66,8 +70,8 @@ def align(
         sides = [Side(x, x_rows), Side(y, y_rows)]
     place = max(range(len(sides)), key=lambda i: sides[i].ids.are_real)
     sheet = sides[0]
-    if samples is not None:
-        table, named = read(samples, "samples", files, roles), sides[place].ids
+    if table is not None:
+        named = sides[place].ids
         if named.are_real:
             named = replace(named, certain=True)
         named, listed = link(named, own_ids(table, files.id, roles), files.match, sheet=True)

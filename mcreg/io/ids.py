@@ -144,7 +144,7 @@ def link(left: Ids, right: Ids, match: str, sheet: bool = False) -> tuple[Ids, I
                 _is_ranking(ids) for ids, s in zip((a, b), sure, strict=True) if s
             )
             if weak and list(here) != list(there):
-                doubtful += [(b, a) if sure[0] else (a, b)] * (len(here) > 5 or any(sure))
+                doubtful += [(b, a) if sure[0] else (a, b)] * (len(here) > 2 or any(sure))
                 continue
             if (a.is_counter or b.is_counter) and not sheet:
                 continue

@@ -46,8 +46,6 @@ def read_study(x_source: Any, y_source: Any, files: Files, sheets: Sheets) -> St
     tables["y"] = read(y_source, "y", files, roles + (files.responses or ()))
     x_table, y_table = upright(tables, files)
     settle_headers(x_table, y_table)
-    if files.id not in (None, "none") and x_table.find(files.id) is y_table.find(files.id) is None:
-        raise InputError(f"Neither {x_table.label} nor {y_table.label} has the --id '{files.id}'.")
     own = [
         own_ids(table, files.id, roles + (files.responses or ())) for table in (x_table, y_table)
     ]
