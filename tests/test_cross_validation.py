@@ -116,12 +116,10 @@ def test_the_default_grid_extends_for_noise_free_responses():
 
 
 def test_tau_extends_while_the_smallest_is_the_best():
-    """With Φ far above the noise that Y can have, τ₀ starts too high."""
-    x, y = oracles.frames(n=30, p=60, q=12)
-    result = mcreg.cv(x * np.r_[np.ones(3), np.full(57, 0.01)], y, scale="none")
-    least = result.tables["cv"].groupby("tau", sort=False)["error"].min()
-    assert all(least.iloc[:i].idxmin() == least.index[i - 1] for i in range(6, len(least)))
-    assert least.idxmin() > least.index[-1]
+    noisy = mcreg.simulate(n=60, p=60, q=15, setting=1)
+    result = mcreg.cv(noisy["X"], noisy["Y"], penalty="group")
+    assert result.selected["tau"] == 1
+    assert result.tables["cv"]["tau"].unique().tolist() == [np.inf, 100, 30, 10, 3, 1, 0.3]
 
 
 def test_a_users_grid_is_exact_and_its_edges_are_noticed():

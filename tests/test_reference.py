@@ -33,7 +33,7 @@ def test_every_row_of_mcmvr(shared, name):
         norms = expected["frobenius"]
         assert_allclose([np.linalg.norm(b) for b in fits], norms, 0, 1e-3 * norms.max())
         size = np.linalg.matrix_rank if penalty == "nuclear" else np.count_nonzero
-        assert_allclose([size(b) for b in fits], expected["size"], rtol=0.005)
+        assert [size(b) for b in fits] == expected["size"].tolist()
 
 
 @pytest.mark.parametrize(

@@ -107,10 +107,14 @@ class CrossValidation:
                     legs.append((curve, leg))
             if not legs:
                 return
-            horizon = N_LAMBDA if stops else len(lambdas)
-            self.workers.expect(
-                sets * sum(max(horizon - len(curve.trials), len(leg)) for curve, leg in legs)
-            )
+            # Where a path will stop is not known, so guess the default length or a little further.
+            ahead = [
+                max(N_LAMBDA - len(curve.trials), 3 * len(leg))
+                if stops
+                else len(lambdas) - len(curve.trials)
+                for curve, leg in legs
+            ]
+            self.workers.expect(sets * sum(ahead))
             results = self.workers.map(
                 _advance,
                 [
