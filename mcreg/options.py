@@ -55,6 +55,11 @@ class Reading(_Group):
     x_header: bool | None = _option(bool)
     y_header: bool | None = _option(bool)
 
+    @property
+    def id_column(self) -> str | None:
+        """The column that `id` names, if it names one."""
+        return None if self.id == "none" else self.id
+
     def setting(self, name: str, table: str) -> Any:
         """`sep`, `dec` or `header` for one table, whose own setting comes first."""
         own = getattr(self, f"{table}_{name}", None)

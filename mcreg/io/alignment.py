@@ -59,39 +59,45 @@ def align(
     """`own` is for X and perhaps Y. Without a sheet of `samples`, the `roles` are columns of X."""
     table = None if samples is None else read(samples, "samples", files, roles)
     tables = [ids.table for ids in own] + ([] if table is None else [table])
-    if files.id not in (None, "none") and all(each.find(files.id) is None for each in tables):
+    if files.id_column is not None and all(each.find(files.id_column) is None for each in tables):
         raise InputError(f"None of {listing(t.label for t in tables)} has the --id '{files.id}'.")
-    sides = [Side(own[0], np.arange(len(own[0].table)))]
-    if len(own) > 1:
-        x, y = link(own[0], own[1], files.match)
-        x_rows, y_rows = _pair(x, y, files, log)
-        # Where the tables meet by their row numbers, better ids may still name the samples.
-        x, y = (ids if ids.are_real else first for ids, first in zip((x, y), own, strict=True))
-        sides = [Side(x, x_rows), Side(y, y_rows)]
-    place = max(range(len(sides)), key=lambda i: sides[i].ids.are_real)
+
+    sides = _join_x_and_y(own, files, log)
+    place = max(range(len(sides)), key=lambda i: sides[i].ids.are_real)  # who names the samples
     sheet = sides[0]
     if table is not None:
-        named = sides[place].ids
-        if named.are_real:
-            named = replace(named, certain=True)
-        named, listed = link(named, own_ids(table, files.id, roles), files.match, sheet=True)
-        here, there = _pair(named, listed, files, log, spare=True)
-        rows = np.full(len(named.table), -1)
-        rows[here] = there
-        rows = rows[sides[place].rows]
-        sides[place] = Side(named, sides[place].rows)
-        sides = [Side(side.ids, side.rows[rows >= 0]) for side in sides]
-        sheet = Side(listed, rows[rows >= 0])
+        sides[place], sheet = _join_sheet(sides[place], own_ids(table, files.id, roles), files, log)
+        listed = sheet.rows >= 0
+        *sides, sheet = (Side(side.ids, side.rows[listed]) for side in (*sides, sheet))
 
-    by_role = dict(zip("xy", sides, strict=False)) | ({} if samples is None else {"samples": sheet})
+    by_role = dict(zip("xy", sides, strict=False)) | ({} if table is None else {"samples": sheet})
     for role, side in by_role.items():
         log.read(role, side.ids.table, side.ids.describe())
         for name in roles:
             _require_agreement(name, side, sheet)
     ids, rows = sides[place].ids, sides[place].rows
     labels = None if ids.are_implicit else ids.labels
-    columns = SampleSheet.of(sheet.ids.table, sheet.rows, roles, own=samples is not None)
+    columns = SampleSheet.of(sheet.ids.table, sheet.rows, roles, own=table is not None)
     return Alignment(sides, columns, labels and [labels[row] for row in rows])
+
+
+def _join_x_and_y(own: list[Ids], files: Reading, log: Log) -> list[Side]:
+    if len(own) == 1:
+        return [Side(own[0], np.arange(len(own[0].table)))]
+    linked = link(own[0], own[1], files.match)
+    rows = _pair(*linked, files, log)
+    # Where the tables meet by their row numbers, better ids may still name the samples.
+    return [Side(linked[i] if linked[i].are_real else own[i], rows[i]) for i in (0, 1)]
+
+
+def _join_sheet(side: Side, sheet: Ids, files: Reading, log: Log) -> tuple[Side, Side]:
+    """`side` with the ids that join it to the sheet, and the sheet's row for each sample, or −1."""
+    named = replace(side.ids, certain=True) if side.ids.are_real else side.ids
+    named, sheet = link(named, sheet, files.match, sheet=True)
+    here, there = _pair(named, sheet, files, log, spare=True)
+    rows = np.full(len(named.table), -1)
+    rows[here] = there
+    return Side(named, side.rows), Side(sheet, rows[side.rows])
 
 
 def _pair(

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -62,9 +63,6 @@ class Ids:
         return ", ".join([*words, f"ids in '{self.name}'" if self.name else kind])
 
 
-_Listed = tuple[Ids, Counter[str]]
-
-
 def own_ids(table: Table, option: str | None, barred: tuple[str, ...]) -> Ids:
     """The ids that a table shows by itself."""
     table.require_distinct_names()
@@ -107,7 +105,91 @@ def _plain(name: str) -> str:
     return "" if is_integer(name) else re.sub(r"[\W_]", "", name.casefold())
 
 
-def _candidates(ids: Ids, other: Table) -> list[int]:
+@dataclass(frozen=True)
+class _Candidate:
+    ids: Ids
+    labels: Counter[str]
+    sure: bool  # whether its own table shows that it is no variable
+
+    @property
+    def name(self) -> str:
+        return _plain(self.ids.name)
+
+    @property
+    def repeats(self) -> bool:
+        return len(self.labels) < self.labels.total()
+
+    @property
+    def is_ranking(self) -> bool:
+        values = self.ids.table.values[:, self.ids.column]
+        return bool(values.min() <= 1 and np.ptp(values) == len(values) - 1)
+
+
+@dataclass(frozen=True)
+class _Match:
+    """The evidence that a column of each table holds the same ids."""
+
+    a: _Candidate
+    b: _Candidate
+
+    @cached_property
+    def overlap(self) -> float:
+        here, there = self.a.labels, self.b.labels
+        return (here & there).total() / min(here.total(), there.total())
+
+    @property
+    def same_name(self) -> bool:
+        return bool(self.a.name) and self.a.name == self.b.name
+
+    @property
+    def is_plausible(self) -> bool:
+        a, b = self.a, self.b
+        if (a.repeats or b.repeats) and not (a.sure and b.sure):
+            # Ids with repeats must still be found, in order to be refused.
+            varied = len(a.labels) > max(4, a.labels.total() / 10)
+            return self.same_name and self.overlap > 0.9 and varied
+        if self.same_name:
+            leading = all(side.ids.column == _lead(side.ids.table) for side in (a, b))
+            return leading or self.overlap > 0.3
+        return self.overlap > (0.5 if a.sure or b.sure else 0.8)
+
+    @property
+    def by_values_alone(self) -> bool:
+        return not (self.same_name or (self.a.sure and self.b.sure))
+
+    @property
+    def moves_rows_on_a_guess(self) -> bool:
+        """Any ranking holds the numbers 1 to n, so those cannot justify moving a row."""
+        sure = [side for side in (self.a, self.b) if side.sure]
+        weak = self.by_values_alone and all(side.is_ranking for side in sure)
+        return weak and list(self.a.labels) != list(self.b.labels)
+
+    @property
+    def rank(self) -> tuple[bool, bool, bool, float]:
+        named = bool(self.a.ids.name), bool(self.b.ids.name)
+        return self.same_name, all(named), named[0] == named[1], self.overlap
+
+
+def link(left: Ids, right: Ids, match: str, sheet: bool = False) -> tuple[Ids, Ids]:
+    """The columns by which two tables are best joined. The right one may be a `sheet`."""
+    if left.name and right.name and (not sheet or right.certain):
+        return left, right
+    usable, guesses = [], []
+    for found in _matches(_candidates(left, right.table), _candidates(right, left.table)):
+        against_counter = found.a.ids.is_counter or found.b.ids.is_counter
+        if found.moves_rows_on_a_guess:
+            guesses.append(found)
+        elif sheet or not (found.by_values_alone and against_counter):
+            usable.append(found)
+    if best := max(usable, key=lambda found: found.rank, default=None):
+        left, right = best.a.ids, best.b.ids
+    if match != "position" and not (left.name and right.name):
+        for guess in guesses:
+            _refuse_to_guess(guess)
+    return left, right
+
+
+def _candidates(ids: Ids, other: Table) -> list[_Candidate]:
     table = ids.table
     columns = [0] * _has_row_names(table)
     if table.text and not ids.certain:  # an array has no text, and no ids
@@ -115,61 +197,24 @@ def _candidates(ids: Ids, other: Table) -> list[int]:
         shared = [j for j, name in enumerate(table.names or []) if _plain(name) in elsewhere]
         columns += [0, _lead(table), table.width - 1, *shared, *table.text]
     columns = [j for j in dict.fromkeys(columns) if j < table.width and _may_be_ids(ids, j)]
-    return list(dict.fromkeys(columns if ids.column is None else [ids.column, *columns]))
-
-
-def link(left: Ids, right: Ids, match: str, sheet: bool = False) -> tuple[Ids, Ids]:
-    """The columns by which two tables are best joined. The right one may be a `sheet`."""
-    if left.name and right.name and (not sheet or right.certain):
-        return left, right
-    sides = [
-        [(ids.at(j), Counter(ids.table.labels(j))) for j in _candidates(ids, other.table)]
-        for ids, other in ((left, right), (right, left))
+    return [
+        _Candidate(ids.at(j), Counter(table.labels(j)), j in ids.reserved)
+        for j in dict.fromkeys(columns if ids.column is None else [ids.column, *columns])
     ]
-    best, best_rank, doubtful = (left, right), (False, False, False, 0.0), []
-    for (a, here), (b, there) in _pairs(*sides):
-        overlap = (here & there).total() / min(here.total(), there.total())
-        sure = [a.column in left.reserved, b.column in right.reserved]
-        same = bool(_plain(a.name)) and _plain(a.name) == _plain(b.name)
-        leading = a.column == _lead(a.table) and b.column == _lead(b.table)
-        if len(here) + len(there) < here.total() + there.total() and not all(sure):
-            # Ids with repeats must still be found, in order to be refused.
-            if not (same and overlap > 0.9 and len(here) > max(4, here.total() / 10)):
-                continue
-        elif not (same and leading) and overlap <= (0.3 if same else 0.5 if any(sure) else 0.8):
-            continue
-        if not (same or all(sure)):
-            # Any ranking holds the numbers 1 to n, so those cannot justify moving a row.
-            weak = not any(sure) or any(
-                _is_ranking(ids) for ids, s in zip((a, b), sure, strict=True) if s
-            )
-            if weak and list(here) != list(there):
-                doubtful += [(b, a) if sure[0] else (a, b)] * (len(here) > 2 or any(sure))
-                continue
-            if (a.is_counter or b.is_counter) and not sheet:
-                continue
-        rank = same, bool(a.name and b.name), bool(a.name) == bool(b.name), overlap
-        best, best_rank = ((a, b), rank) if rank > best_rank else (best, best_rank)
-    if match != "position" and not (best[0].name and best[1].name):
-        for suspect, other in doubtful:
-            _refuse_to_guess(suspect, other)
-    return best
 
 
-def _is_ranking(ids: Ids) -> bool:
-    values = ids.table.values[:, ids.column]
-    return bool(values.min() <= 1 and np.ptp(values) == len(values) - 1)
+def _matches(lefts: list[_Candidate], rights: list[_Candidate]) -> list[_Match]:
+    """The plausible pairs. Of many columns with shared names, only namesakes are compared."""
+    by_name = {b.name: b for b in rights}
+    namesakes = [(a, by_name[a.name]) for a in lefts if a.name in by_name]
+    pairs = (_Match(a, b) for a, b in (*product(lefts[:5], rights[:20]), *namesakes))
+    return [found for found in pairs if found.is_plausible]
 
 
-def _pairs(lefts: list[_Listed], rights: list[_Listed]) -> list[tuple[_Listed, _Listed]]:
-    """All pairs, except that of many columns with shared names only namesakes are compared."""
-    by_name = {_plain(ids.name): (ids, labels) for ids, labels in rights}
-    namesakes = [(a, by_name[name]) for a in lefts if (name := _plain(a[0].name)) in by_name]
-    return [*product(lefts[:5], rights[:20]), *namesakes]
-
-
-def _refuse_to_guess(suspect: Ids, other: Ids) -> None:
-    if not other.are_implicit:
+def _refuse_to_guess(guess: _Match) -> None:
+    a, b = guess.a, guess.b
+    suspect, other = (b.ids, a.ids) if a.sure else (a.ids, b.ids)
+    if (a.sure or b.sure or len(a.labels) > 2) and not other.are_implicit:
         known = f"column '{other.name}'" if other.name else "the first column or the row numbers"
         raise InputError(
             f"Column '{suspect.name or 1}' of {suspect.table.label} holds the same numbers as "

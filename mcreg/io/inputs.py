@@ -42,13 +42,11 @@ def read_study(x_source: Any, y_source: Any, files: Files, sheets: Sheets) -> St
         raise InputError(
             "--samples needs a use for its columns: --covariates, --groups, --foldid or --weights."
         )
-    tables = {"x": read(x_source, "x", files, roles)}
-    tables["y"] = read(y_source, "y", files, roles + (files.responses or ()))
+    labels = roles + (files.responses or ())
+    tables = {"x": read(x_source, "x", files, roles), "y": read(y_source, "y", files, labels)}
     x_table, y_table = upright(tables, files)
     settle_headers(x_table, y_table)
-    own = [
-        own_ids(table, files.id, roles + (files.responses or ())) for table in (x_table, y_table)
-    ]
+    own = [own_ids(table, files.id, labels) for table in (x_table, y_table)]
     rows = align(own, sheets.samples, roles, files, log)
     x_side, y_side = rows.sides
     for ids in (x_side.ids, y_side.ids):

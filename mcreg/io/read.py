@@ -18,7 +18,7 @@ def read(data: Any, role: str, files: Reading, labels: tuple[str, ...] = ()) -> 
     """Read a file, a data frame or an array. The role is x, y, samples or predictors."""
     sheet = role not in ("x", "y")
     sep, dec, header = (files.setting(name, role) for name in ("sep", "dec", "header"))
-    labels += (files.id,) if files.id not in (None, "none") else ()
+    labels += () if files.id_column is None else (files.id_column,)
     request = Request(sep, dec, None if sheet else header, files.na, labels, sheet)
     if isinstance(data, str | os.PathLike):
         with opened(os.fspath(data)) as source:
@@ -33,9 +33,8 @@ def read(data: Any, role: str, files: Reading, labels: tuple[str, ...] = ()) -> 
 
 def upright(tables: dict[str, Table], files: Reading) -> list[Table]:
     """The tables for x and perhaps y, with their samples in rows."""
-    id_name = None if files.id == "none" else files.id
     for role, table in tables.items():
         if files.transpose in (role, "both"):
             others = [other for other in tables.values() if other is not table]
-            tables[role] = transposed(table, others[0] if others else None, id_name)
+            tables[role] = transposed(table, others[0] if others else None, files.id_column)
     return list(tables.values())
