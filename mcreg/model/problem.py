@@ -49,7 +49,7 @@ class Problem:
         if self.penalty.rotation_invariant:
             if np.ptp(factors) == 0 and np.ptp(phi) == 0:
                 self.x_basis, rank = _row_space(x[:, free:])
-                x = np.hstack([x[:, :free], x[:, free:] @ self.x_basis])
+                x = self._rotate(x)
                 factors, phi = factors[:rank], phi[:rank]
             if not free and y.shape[1] > len(y):
                 self.y_basis, _ = _row_space(y)
@@ -90,6 +90,10 @@ class Problem:
         loss = MeanCovariance(self.xt, self.yt, self.observed, self.phi, tau)
         return Objective(loss, self.penalty, self.factors, self.scaling.y_spread, self._unrotate)
 
+    def _rotate(self, x: Floats) -> Floats:
+        free = self.scaling.free
+        return x if self.x_basis is None else np.hstack([x[:, :free], x[:, free:] @ self.x_basis])
+
     def _unrotate(self, b: Floats) -> Floats:
         free = self.scaling.free
         if self.x_basis is not None and len(b) == len(self.xt):
@@ -108,8 +112,7 @@ class Problem:
 
     def design(self, data: Data) -> Floats:
         """New rows as the solver sees its own."""
-        x, free = self.scaling.design(data), self.scaling.free
-        return x if self.x_basis is None else np.hstack([x[:, :free], x[:, free:] @ self.x_basis])
+        return self._rotate(self.scaling.design(data))
 
     def signal(self, xt: Floats, solution: Solution) -> Floats:
         """What a solution adds to the baseline, in Y's units, given the transposed `design`."""

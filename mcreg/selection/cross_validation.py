@@ -27,6 +27,8 @@ from mcreg.solvers.working_set import Solution
 
 _STRIDE = 10  # values of λ in one task, on an axis that the user set
 
+_Leg = tuple[Curve, list[float]]  # the values of λ that a curve takes next
+
 
 @dataclass(frozen=True)
 class Validation:
@@ -62,7 +64,7 @@ class CrossValidation:
 
         def add(taus: list[float]) -> Trial:
             self._trace(taus, lambdas, not grid.lambda_is_set, selection.select)
-            if best := least_error(trial for curve in self.curves for trial in curve.trials):
+            if best := self._best():
                 return best
             raise RunError(
                 "No grid point converged in every fold. Raise --max-iter, or try larger values "
@@ -92,21 +94,15 @@ class CrossValidation:
             trials, taus, lambdas, best, one_se, chosen, empty, predictions, self.holdouts
         )
 
+    def _best(self) -> Trial | None:
+        return least_error(trial for curve in self.curves for trial in curve.trials)
+
     def _trace(self, taus: list[float], lambdas: list[float], stops: bool, select: str) -> None:
         """Follow the paths at `taus` to the end of `lambdas`, or until they stop."""
         sets = 1 + len(self.holdouts)
         curves = [Curve(tau, [None] * sets) for tau in taus]
         self.curves += curves
-        while True:
-            best = least_error(trial for curve in self.curves for trial in curve.trials)
-            patient = {self.curves[0].tau, best and best.fit.tau}
-            legs = []
-            for curve in reversed(curves):
-                stride = curve.stride(curve.tau in patient) if stops else _STRIDE
-                if leg := lambdas[len(curve.trials) :][:stride]:
-                    legs.append((curve, leg))
-            if not legs:
-                return
+        while legs := self._next_legs(curves, lambdas, stops):
             # Where a path will stop is not known, so guess the default length or a little further.
             ahead = [
                 max(N_LAMBDA - len(curve.trials), 3 * len(leg))
@@ -115,23 +111,31 @@ class CrossValidation:
                 for curve, leg in legs
             ]
             self.workers.expect(sets * sum(ahead))
-            results = self.workers.map(
-                _advance,
-                [
-                    (problem, curve.tau, leg, at, self.accuracy, assess)
-                    for curve, leg in legs
-                    for (problem, assess), at in zip(
-                        self._sets(curve.tau), curve.reached, strict=True
-                    )
-                ],
-            )
-            steps = []
-            for result in results:
-                steps.append(result)
-                self.workers.done(len(result))
-                if len(steps) == sets:
-                    self._extend(legs.pop(0)[0], steps, select)
-                    steps = []
+            self._advance(legs, select)
+
+    def _next_legs(self, curves: list[Curve], lambdas: list[float], stops: bool) -> list[_Leg]:
+        best = self._best()
+        patient, legs = {self.curves[0].tau, best and best.fit.tau}, []
+        for curve in reversed(curves):
+            stride = curve.stride(curve.tau in patient) if stops else _STRIDE
+            if leg := lambdas[len(curve.trials) :][:stride]:
+                legs.append((curve, leg))
+        return legs
+
+    def _advance(self, legs: list[_Leg], select: str) -> None:
+        """Take all the data and every fold along each leg."""
+        tasks = [
+            (problem, curve.tau, leg, at, self.accuracy, assess)
+            for curve, leg in legs
+            for (problem, assess), at in zip(self._sets(curve.tau), curve.reached, strict=True)
+        ]
+        waiting, steps = [curve for curve, _ in legs], []
+        for result in self.workers.map(_walk_leg, tasks):
+            steps.append(result)
+            self.workers.done(len(result))
+            if len(steps) == len(waiting[0].reached):
+                self._extend(waiting.pop(0), steps, select)
+                steps = []
 
     def _sets(self, tau: float) -> list[tuple[Problem, Callable[[Solution], Any]]]:
         """All the data and then each fold, with what becomes of its solutions."""
@@ -168,7 +172,7 @@ class CrossValidation:
         return predictions
 
 
-def _advance(
+def _walk_leg(
     problem: Problem, tau: float, leg: list[float], at: Solution | None, accuracy: Accuracy,
     assess: Callable[[Solution], Any],
 ) -> list[tuple[Solution, Any]]:  # fmt: skip
