@@ -8,6 +8,7 @@ An exception cannot leave a kernel that is called that way, so kernels report fa
 import logging
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import llvmlite.binding
@@ -44,33 +45,40 @@ class _Announcement(event.Listener):
 
 
 _announcement = _Announcement()
+_loaded: list[Any] = []  # keeps an address valid even if two threads load one kernel at once
 
 
 class Kernel:
-    """A function compiled for one signature, which Python can call or hand to another kernel.
+    """A function of one signature, which Python can call or hand to another kernel.
 
-    It knows its own address and type, which numba would otherwise look up on every call.
+    It is compiled, or loaded from the cache, when it is first needed. It knows its own address
+    and type, which numba would otherwise look up on every call.
     """
 
     def __init__(self, function: Callable[..., Any], signature: Any) -> None:
-        self._dispatcher = dispatcher = numba.njit(**_SETTINGS)(function)
+        self._function, self._signature = function, signature
+        self._numba_type_ = types.FunctionType(signature)
+
+    @cached_property
+    def _compiled(self) -> tuple[Any, int]:
+        dispatcher = numba.njit(**_SETTINGS)(self._function)
         with suppress(RuntimeError):  # with no writable cache folder, compile on every run
             dispatcher.enable_caching()
         with event.install_listener("numba:compile", _announcement):
-            dispatcher.compile(signature)
+            dispatcher.compile(self._signature)
         dispatcher.disable_compile()
-        self._address = types.CompileResultWAP(dispatcher.overloads[signature.args]).address
-        self._numba_type_ = types.FunctionType(signature)
+        _loaded.append(dispatcher)
+        code = types.CompileResultWAP(dispatcher.overloads[self._signature.args])
+        return dispatcher, code.address
 
     def __call__(self, *arguments: Any) -> Any:
-        return self._dispatcher(*arguments)
+        return self._compiled[0](*arguments)
 
     def __wrapper_address__(self) -> int:
-        return self._address
+        return self._compiled[1]
 
 
 def kernel(signature: Any) -> Callable[[Callable[..., Any]], Kernel]:
-    """Compile a function, or load it from the cache."""
     return lambda function: Kernel(function, signature)
 
 

@@ -12,6 +12,11 @@ class RunError(RuntimeError):
     """The input was valid, but the run produced no usable result."""
 
 
+def flag(name: str) -> str:
+    """An option's keyword as the command line spells it."""
+    return "--" + name.rstrip("_").replace("_", "-")
+
+
 def listing(items: Iterable[object], most: int = 5) -> str:
     """Quote the first few items and count the rest."""
     quoted = [f"'{item}'" for item in items]

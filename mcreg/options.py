@@ -8,20 +8,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from typing import Any
 
-from mcreg import parsers
-from mcreg.errors import InputError, listing
-from mcreg.penalties import PENALTIES
+from mcreg import compatibility, parsers
+from mcreg.errors import InputError, flag, listing
+from mcreg.penalties import PENALTIES, members
 
 N_LAMBDA, LAMBDA_RATIO = 40, 0.01
 MOST_REPEATS = 1_000
-
-
-def flag(name: str) -> str:
-    return "--" + name.rstrip("_").replace("_", "-")
 
 
 def _option(parse: parsers.Parser, default: Any = None) -> Any:
@@ -91,14 +87,29 @@ class Sheets(_Group):
 
 @dataclass(frozen=True)
 class Model(_Group):
-    penalty: str = _option(parsers.choice(*PENALTIES), "lasso")
-    loss: str = _option(parsers.choice("mc"), "mc")
+    penalty: str = _option(parsers.some_of(*PENALTIES), "lasso")
+    loss: str = _option(parsers.choice("mc", "likelihood", "ca", "coco"), "mc")
     scale: str = _option(parsers.choice("both", "x", "none"), "both")
     alpha: float = _option(
         parsers.number("above 0 and at most 1 (for 0, use --penalty ridge)", lambda a: 0 < a <= 1),
         1.0,
     )
     mix: float = _option(parsers.number("from 0 to 1", lambda mix: 0 <= mix <= 1), 0.5)
+    concavity: float | None = _option(parsers.positive)
+    adaptive: bool = _option(bool, False)
+    rank: tuple[int, ...] | str | None = _option(parsers.ranks)
+    max_predictors: int | None = _option(parsers.whole(1))
+    per_response: bool = _option(bool, False)
+    error_variance: tuple[float, ...] | None = _option(parsers.axis(parsers.not_negative))
+
+    def by_penalty(self) -> list[Model]:
+        return [replace(self, penalty=name) for name in members(self.penalty)]
+
+    @property
+    def known_error_variance(self) -> float | None:
+        """CoCoLasso's, unless it is to be tuned."""
+        variances = self.error_variance or ()
+        return variances[0] if len(variances) == 1 else None
 
 
 @dataclass(frozen=True)
@@ -120,6 +131,11 @@ class Selection(_Group):
     seed: int = _option(parsers.whole(0), 1)
     select: str = _option(parsers.choice("min", "1se"), "min")
     refine: bool = _option(bool, False)
+
+
+@dataclass(frozen=True)
+class Criterion(_Group):
+    criterion: str | None = _option(parsers.choice("aic", "bic", "gic"))
 
 
 @dataclass(frozen=True)
@@ -145,28 +161,66 @@ class Choice(_Group):
     select: str | None = _option(parsers.choice("min", "1se"))
     lambda_: float | None = _option(parsers.not_negative)
     tau: float | None = _option(parsers.tau)
+    rank: int | None = _option(parsers.whole(1))
+    penalty: str | None = _option(parsers.choice(*PENALTIES))
+    error_variance: float | None = _option(parsers.not_negative)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.select and (self.lambda_ is not None or self.tau):
-            raise InputError("--select names a fit itself, so it cannot go with --lambda or --tau.")
+        for name in self.axes if self.select else ():
+            raise InputError(f"--select names a fit itself, so it cannot go with {flag(name)}.")
+
+    @property
+    def axes(self) -> dict[str, Any]:
+        """The values that were named, by column of the path."""
+        names = "penalty", "error_variance", "rank", "tau", "lambda_"
+        return {
+            name.rstrip("_"): value for name in names if (value := vars(self)[name]) is not None
+        }
+
+
+_VARIANCES = (0.2, 0.4, 0.6, 0.8, 1.0)
+# Each design's n, p and q, its least p, and the settings that a study goes through.
+DESIGNS: dict[str, tuple[tuple[int, int, int], int, tuple[float, ...]]] = {
+    "1": ((100, 200, 50), 9, _VARIANCES),
+    "2": ((100, 200, 50), 9, _VARIANCES),
+    "3": ((100, 200, 50), 9, (1, 2, 3, 4, 5)),
+    "4": ((100, 50, 50), 5, _VARIANCES),
+    "5": ((100, 200, 50), 9, (1, 2, 3, 4, 5)),
+    "low-dim": ((50, 0, 10), 9, (10, 15, 20, 25, 30)),
+    "sparse-rank": ((100, 200, 20), 10, (0.5, 1, 2, 4)),
+}
 
 
 @dataclass(frozen=True)
 class Design(_Group):
-    """A simulated data set."""
+    """A simulated data set. What is not given is the design's own."""
 
-    model: str = _option(parsers.choice("1"), "1")
-    setting: float = _option(parsers.not_negative, 0.4)
-    n: int = _option(parsers.whole(2), 100)
-    p: int = _option(parsers.whole(9), 200)
-    q: int = _option(parsers.whole(1), 50)
+    model: str = _option(parsers.choice(*DESIGNS), "1")
+    setting: float = _option(parsers.not_negative)
+    n: int = _option(parsers.whole(2))
+    p: int = _option(parsers.whole(1))
+    q: int = _option(parsers.whole(1))
     seed: int = _option(parsers.whole(0), 1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        sizes, least, settings = DESIGNS[self.model]
+        own: dict[str, Any] = dict(zip("npq", sizes, strict=True)) | {"setting": settings[1]}
+        own |= {name: value for name, value in vars(self).items() if value is not None}
+        if self.model == "low-dim":
+            p = own["setting"] if self.setting is not None else self.p or own["setting"]
+            if p != int(p) or (self.p or p) != p:
+                raise InputError("For low-dim, --setting is p, the number of predictors.")
+            own |= {"setting": p, "p": int(p)}
+        if own["p"] < least:
+            raise InputError(f"--p must be at least {least} for model {self.model}.")
+        vars(self).update(own)
 
 
 def describe(name: str) -> tuple[Any, Sequence[str]]:
     """An option's default and its choices, for help pages."""
-    groups = Files, Sheets, Model, Grid, Selection, Accuracy, Run, Design
+    groups = Files, Sheets, Model, Grid, Selection, Criterion, Accuracy, Run, Design
     option = next(option for group in groups for option in fields(group) if option.name == name)
     return option.default, getattr(option.metadata["parse"], "choices", ())
 
@@ -182,36 +236,17 @@ def split(keywords: dict[str, Any], *groups: type) -> list[Any]:
         near = get_close_matches(key, every)
         hint = f" Did you mean {listing(near)}?" if near else ""
         raise InputError(f"There is no option '{key}' here.{hint}")
-    dealt = [
-        group(**{name: given[name] for name in names if name in given})
-        for group, names in zip(groups, known, strict=True)
-    ]
-    _refuse_conflicts(given)
-    return dealt
 
+    def deal(given: dict[str, Any]) -> list[Any]:
+        return [
+            group(**{name: given[name] for name in names if name in given})
+            for group, names in zip(groups, known, strict=True)
+        ]
 
-_EXCLUSIVE = [
-    ("lambda_", ("n_lambda", "lambda_ratio"), "lists the values itself"),
-    ("foldid", ("folds", "repeats", "groups"), "fixes the folds"),
-]
-_NEEDS_PENALTY = {
-    "mix": {"sparse-group"},
-    "alpha": set(PENALTIES) - {"ridge", "none"},
-    **dict.fromkeys(("n_lambda", "lambda_ratio"), set(PENALTIES) - {"none"}),
-}
-
-
-def _refuse_conflicts(given: dict[str, Any]) -> None:
-    for first, others, reason in _EXCLUSIVE:
-        for other in others:
-            if first in given and other in given:
-                raise InputError(f"{flag(first)} {reason}, so it cannot go with {flag(other)}.")
-    penalty = given.get("penalty", Model.penalty)
-    for name, penalties in _NEEDS_PENALTY.items():
-        if name in given and penalty not in penalties:
-            raise InputError(
-                f"{flag(name)} has no meaning for --penalty {penalty}; "
-                f"it goes with {', '.join(sorted(penalties))}."
-            )
-    if penalty == "none" and "lambda_" in given:
-        raise InputError("--penalty none has no lambda; leave out --lambda.")
+    if Model in groups:
+        parsed = {name: value for group in deal(given) for name, value in vars(group).items()}
+        given = {name: parsed[name] for name in given}
+        active = {name: value for name, value in given.items() if value is not False}
+        compatibility.refuse_conflicts(active, validated=Criterion not in groups)
+        given = compatibility.implied(active) | given
+    return deal(given)

@@ -71,6 +71,26 @@ def axis(each: Parser) -> Parser:
     return parse
 
 
+def some_of(*choices: str) -> Parser:
+    """One or more of the choices as a comma-separated list, or auto."""
+    each = choice(*choices, "auto")
+
+    def parse(value: Any) -> str:
+        items = [each(item) for item in names(value)]
+        if "auto" in items and len(items) > 1:
+            raise ValueError("takes auto alone, or else a list")
+        return ",".join(items)
+
+    parse.choices = choices  # type: ignore[attr-defined]
+    return parse
+
+
+def ranks(value: Any) -> tuple[float, ...] | str:
+    if isinstance(value, str) and value == "auto":
+        return value
+    return axis(whole(1))(value)[::-1]
+
+
 def separator(value: Any) -> str:
     words = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
     character = words.get(value, value)
@@ -84,5 +104,6 @@ def as_given(value: Any) -> Any:
 
 
 not_negative = number("0 or more, and finite", lambda value: 0 <= value < math.inf)
+positive = number("above 0, and finite", lambda value: 0 < value < math.inf)
 tau = number("above 0, or inf", lambda value: value > 0)
 fraction = number("above 0 and below 1", lambda value: 0 < value < 1)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any
 
 import psutil
@@ -23,19 +24,26 @@ def require_memory(size: float, job: str, remedy: str = "") -> None:
 class Workers:
     """Runs tasks, which are calls that share nothing that they change."""
 
-    parallel: Any
-    bar: Any
+    parallel: Any = None  # without it, they run here and now
+    bar: Any = None
 
     def map(self, function: Callable[..., Any], tasks: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
         """The results of `function(*task)`, in order."""
+        if self.parallel is None:
+            return starmap(function, tasks)
         return self.parallel((function, task, {}) for task in tasks)
 
-    def expect(self, fits: int) -> None:
-        """Tell the progress bar how many fits are still to come."""
-        self.bar.total = self.bar.n + fits
+    def expect(self, steps: int) -> None:
+        """Tell the progress bar how many steps are still to come."""
+        if self.bar is not None:
+            self.bar.total = self.bar.n + steps
 
-    def done(self, fits: int) -> None:
-        self.bar.update(fits)
+    def done(self, steps: int) -> None:
+        if self.bar is not None:
+            self.bar.update(steps)
+
+
+INLINE = Workers()  # for the work within a task
 
 
 @contextmanager

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mcreg.errors import InputError
+from mcreg.errors import InputError, flag, listing
 from mcreg.io.new_samples import read_new_samples
+from mcreg.io.path_files import KEYS
 from mcreg.io.record import Record, read_record, write_record
 from mcreg.options import Choice, Reading, split
 from mcreg.report import summary
@@ -25,7 +26,7 @@ class Result(Record):
 
     `tables` holds the CSV files of a result folder as data frames, by name. `selected` and `run`
     are its JSON files. `coef` and `predict` use the selected model, unless `select` ("min" or
-    "1se"), or `lambda_` and `tau`, name another.
+    "1se"), or some of `lambda_`, `tau`, `rank`, `penalty` and `error_variance`, name another.
     """
 
     folder: str | None = None  # where it was last saved or loaded
@@ -76,43 +77,55 @@ class Result(Record):
         write_record(self, Path(folder), overwrite)
         self.folder = os.fspath(folder)
 
-    def _choose(self, choice: Choice) -> int:
-        """The row of the path that is meant."""
-        path, point = self.tables["path"], self.selected
+    def _choose(self, choice: Choice) -> int | dict[str, Any]:
+        """The row of the path that is meant, or the selected point."""
+        path, point, named = self.tables["path"], self.selected, choice.axes
         if choice.select:
             if not point or not point["one_se"]:
                 raise InputError("--select needs a result of mcreg cv.")
-            point = point["min" if choice.select == "min" else "one_se"]
-        tau = choice.tau or (point and point["tau"])
-        if tau:
-            path = _at(path, "tau", tau)
-        if choice.lambda_ is not None:
-            path = _at(path, "lambda", choice.lambda_)
-        elif point and not choice.tau:
-            path = _at(path, "lambda", point["lambda"])
-        elif "cv" in self.tables:  # the least error at this τ
-            path = path.loc[
-                self.tables["cv"].loc[path.index].query("converged").nsmallest(1, "error").index
-            ]
+            return point["min" if choice.select == "min" else "one_se"]
+        if point and not named:
+            return point
+        for axis, value in named.items():
+            path = _at(path, axis, value)
+        if point and "lambda" in named:  # stay as near to the selected model as that allows
+            for axis in path.filter(KEYS):
+                same = path[path[axis] == point[axis]]
+                path = same if len(same) else path
+        if len(path) > 1 and len(merit := self._merit().loc[path.index].dropna()):
+            path = path.loc[[merit.idxmin()]]
         if len(path) > 1:
             raise InputError(
                 "This result has many fits and selects none. Name one, as in "
                 f"{summary.example_point(self)} (path.csv lists them all), or let mcreg cv choose."
             )
         if not path["converged"].any():
-            raise InputError("That fit did not converge. Fit again with a larger --max-iter.")
+            cause = "ran away" if np.isinf(path["kkt"]).any() else "needs a larger --max-iter"
+            raise InputError(f"That fit did not converge: it {cause}.")
         return int(path.index[0])
 
+    def _merit(self) -> pd.Series:
+        """What each fit is judged by, if anything."""
+        if "cv" in self.tables:
+            return self.tables["cv"]["error"].where(self.tables["cv"]["converged"])
+        return self.tables["path"].reindex(columns=["criterion"])["criterion"]
 
-def _at(path: pd.DataFrame, axis: str, value: float) -> pd.DataFrame:
+
+def _at(path: pd.DataFrame, axis: str, value: Any) -> pd.DataFrame:
     """The rows at the grid value that is `value`, to the four digits that summaries print."""
+    if axis not in path or path[axis].isna().all():
+        raise InputError(f"This result was fitted without {flag(axis)}.")
     values = np.unique(path[axis])
+    if axis == "penalty":
+        if value not in values:
+            raise InputError(f"This result has no --penalty {value}, only {listing(values)}.")
+        return path[path[axis] == value]
     place = int(np.searchsorted(values, value))
     neighbours = values[max(place - 1, 0) : place + 1]
     nearest = value if value in neighbours else min(neighbours, key=lambda v: abs(v - value))
     if not np.isclose(value, nearest, rtol=5e-4, atol=0):
         near = " and ".join(map(summary.number, neighbours))
-        raise InputError(f"--{axis} {value:g} is not on the grid. Nearest to it: {near}.")
+        raise InputError(f"{flag(axis)} {value:g} is not on the grid. Nearest to it: {near}.")
     return path[path[axis] == nearest]
 
 

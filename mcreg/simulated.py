@@ -30,12 +30,12 @@ def simulate(**options: Any) -> dict[str, pd.DataFrame]:
         folders.claim(
             Path(run.out), description, [f"{name}.csv" for name in _TABLES], run.overwrite
         )
-    data = generate(design)
+    data = generate(design, design.seed)
 
     def named(values: Floats, prefix: str) -> pd.DataFrame:
         return pd.DataFrame(values).rename(columns=lambda j: f"{prefix}{j + 1}")
 
-    x, truth = named(data.x, "x"), named(np.vstack([np.zeros(design.q), data.b]), "y")
+    x, truth = named(data.x, "x"), named(np.vstack([np.zeros(design.q), data.truth.b]), "y")
     truth.index = pd.Index([INTERCEPT, *x.columns], name="predictor")
     frames = x, named(data.y, "y"), named(data.x_test, "x"), named(data.y_test, "y"), truth
     tables = dict(zip(_TABLES, frames, strict=True))

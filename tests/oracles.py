@@ -23,6 +23,16 @@ def frames(**shape):
     )
 
 
+def spectra():
+    """Centred, collinear predictors."""
+    rng = np.random.default_rng(5)
+    peaks = np.exp(-((np.linspace(0, 1, 40) - np.linspace(0, 1, 12)[:, None]) ** 2) / 0.1)
+    amounts = rng.normal(size=(50, 12))
+    x = amounts @ peaks + 1e-4 * rng.normal(size=(50, 40))
+    y = amounts[:, [2, 5, 9]] + 0.05 * rng.normal(size=(50, 3))
+    return x - x.mean(axis=0), y
+
+
 def slopes(result, **choice):
     return result.coef(**choice).to_numpy()[len(result.schema.fixed) :]
 
@@ -48,7 +58,28 @@ def differences(function, point, step=1e-6):
     return np.array([(function(point + d) - function(point - d)) / (2 * step) for d in moves])
 
 
-def penalty(name, b, mix=0.5):
+def folded(name, b, level):
+    """For SCAD and MCP: the units of b, their norms, and 2 J and its slope there, l = level / 2."""
+    units = b if name.startswith("group") else b.reshape(-1, 1)
+    t = np.linalg.norm(units, axis=1)
+    half = np.broadcast_to(np.reshape(level, (-1, 1)) / 2, b.shape).reshape(units.shape)[:, 0]
+    if name.endswith("mcp"):
+        j = np.where(t < 3 * half, half * t - t**2 / 6, 1.5 * half**2)
+        return units, t, 2 * j, 2 * np.maximum(half - t / 3, 0)
+    middle = (8 * half * t - t**2 - half**2) / 6
+    j = np.select([t <= half, t < 4 * half], [half * t, middle], 2.5 * half**2)
+    return units, t, 2 * j, 2 * np.where(t <= half, half, np.maximum(4 * half - t, 0) / 3)
+
+
+def is_folded(name):
+    return name.endswith(("scad", "mcp"))
+
+
+def penalty(name, b, level, mix=0.5):
+    """`level` is λ, times any factors by row."""
+    if is_folded(name):
+        return folded(name, b, level)[2].sum()
+    b = b * np.reshape(level, (-1, 1)) ** (0.5 if name == "ridge" else 1)
     lasso, group = np.abs(b).sum(), np.linalg.norm(b, axis=1).sum()
     return {
         "lasso": lasso,
@@ -60,8 +91,13 @@ def penalty(name, b, mix=0.5):
     }[name]
 
 
-def distance(name, b, g, level, mix=0.5):
-    """The largest distance of −g from the subdifferential of level × the penalty."""
+def distance(name, b, g, level, mix=0.5, alpha=1):
+    """The largest distance of −g from the subdifferential of α × the penalty."""
+    if is_folded(name):
+        units, t, _, slope = folded(name, b, level)
+        gap = g.reshape(units.shape) + units * (alpha * slope / np.where(t, t, 1))[:, None]
+        return (np.linalg.norm(gap, axis=1) - alpha * slope * (t == 0)).max(initial=0)
+    level = alpha * level
     if name == "nuclear":
         u, d, vt = np.linalg.svd(b)
         r = int((d > 1e-12 * d[0]).sum())

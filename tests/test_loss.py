@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from mcreg.losses.mean_covariance import MeanCovariance
+from mcreg.losses.frozen import Frozen, discounts
+from mcreg.losses.mean_covariance import Likelihood, MeanCovariance
 
 
 def build(x, y, tau, phi, weights):
@@ -68,6 +69,46 @@ def test_hessian_in_other_bases(case):
     entries, basis = (point.on.rows, point.on.cols), np.kron(left, right)
     expected = basis.T @ point.hessian(None)(*entries) @ basis
     assert_allclose(point.hessian((left, right))(*entries), expected, atol=1e-8)
+
+
+@given(cases(missing=[0.0]))
+def test_likelihood_is_the_gaussian_one_at_its_best_variance(case):
+    x, y, b, tau, phi, weights = case
+    plain, q = build(x, y, tau, phi, weights), b.shape[1]
+    loss = Likelihood(plain.xt, plain.yt, None, phi, tau, q)
+    rows, cols = np.nonzero(b)
+    point, whole = loss.restrict(rows.copy(), cols.copy()).at(b[rows, cols]), everywhere(loss, b)
+    kappa = oracles.loss(x, y, b, tau, phi, weights) / q
+
+    def definition(b):
+        log_det = np.linalg.slogdet(np.eye(q) + b.T * phi @ b / tau)[1]
+        return oracles.loss(x, y, b, tau, phi, weights) + kappa * log_det
+
+    numeric = oracles.differences(definition, b).reshape(b.shape)
+    assert point.value == pytest.approx(definition(b), rel=1e-11)
+    assert loss.estimates(point)["sigma2_sq"] == pytest.approx(kappa)
+    assert_allclose(point.gradient, numeric[rows, cols], atol=1e-6)
+    assert_allclose(point.full_gradient(), numeric, atol=1e-6)
+    second = oracles.differences(lambda c: oracles.differences(definition, c, 1e-4), b, 1e-4)
+    assert_allclose(whole.hessian(None)(whole.on.rows, whole.on.cols), second, atol=2e-4)
+
+
+@given(cases())
+def test_frozen_loss_keeps_the_pilots_weights(case):
+    x, y, b, tau, phi, _ = case
+    plain, pilot = build(x, y, tau, phi, np.ones(9)), np.cos(np.arange(b.size)).reshape(b.shape)
+    loss = Frozen(plain.xt, plain.yt, plain.observed, discounts(pilot, tau))
+    w, point = np.linalg.inv(np.eye(b.shape[1]) + pilot.T @ pilot / tau), everywhere(loss, b)
+
+    def definition(b):
+        residual = np.nan_to_num(y - x @ b)
+        return np.trace(residual @ w @ residual.T) / 9
+
+    assert point.value == pytest.approx(definition(b), rel=1e-11)
+    assert_allclose(point.gradient, oracles.differences(definition, b), atol=1e-6)
+    assert_allclose(point.full_gradient().ravel(), point.gradient, atol=1e-12)
+    numeric = oracles.differences(lambda b: everywhere(loss, b).gradient, b)
+    assert_allclose(point.hessian(None)(point.on.rows, point.on.cols), numeric, atol=1e-5)
 
 
 def test_factorised_loss():

@@ -183,7 +183,8 @@ def test_repeated_ids_point_to_groups_and_can_be_groups():
     with pytest.raises(mcreg.InputError, match=r"repeats the ids 'a', 'b'.*--groups"):
         read(x, y)
     study = read(x, y, groups="id")
-    assert (study.groups, study.schema.responses) == (list("aabbccddeeff"), list(Y))
+    assert study.data.groups.tolist() == [i // 2 for i in range(12)]
+    assert study.schema.responses == list(Y)
 
 
 def test_rows_with_repeated_ids_must_agree():

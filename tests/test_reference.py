@@ -36,6 +36,15 @@ def test_every_row_of_mcmvr(shared, name):
         assert [size(b) for b in fits] == expected["size"].tolist()
 
 
+def test_every_row_of_rrpack(shared):
+    for _, row in pd.read_csv(shared / "reference/rrpack.csv").iterrows():
+        point = {"rank": row["rank"], "lambda_": row["lambda"], "tau": "inf"}
+        result = mcreg.fit(*files(shared, row["data"]), penalty="group", scale="none", **point)
+        ((objective, predictors),) = result.tables["path"][["objective", "predictors"]].to_numpy()
+        assert objective <= row["objective"] * (1 + 1e-6)
+        assert predictors == row["predictors"]
+
+
 @pytest.mark.parametrize(
     ("name", "ceiling"),
     [

@@ -15,10 +15,11 @@ _MESSAGES = logging.getLogger("mcreg")
 
 @groups.command(
     groups.FILES, groups.SAMPLE_SHEET, groups.PREDICTOR_SHEET, groups.MODEL, groups.GRID,
-    groups.run("mcreg-fit"), groups.ACCURACY,
+    groups.CRITERION, groups.run("mcreg-fit"), groups.ACCURACY,
     examples="""
         mcreg fit X.csv Y.csv
         mcreg fit X.csv Y.csv --penalty group --tau 10 --lambda 0.5 -o one-model
+        mcreg fit X.csv Y.csv --penalty group-scad --rank auto --criterion gic -o reduced
     """,
 )  # fmt: skip
 @click.argument("x", required=False)

@@ -9,7 +9,9 @@ from typing import Any
 
 import click
 
-from mcreg.options import LAMBDA_RATIO, N_LAMBDA, describe, flag
+from mcreg.errors import flag
+from mcreg.options import LAMBDA_RATIO, N_LAMBDA, describe
+from mcreg.penalties import AUTO
 
 Options = list[click.Option]
 
@@ -104,11 +106,26 @@ PREDICTOR_SHEET = section(
 )
 MODEL = section(
     "Model",
-    option("penalty", "NAME", f"One of {', '.join(describe('penalty')[1])}."),
-    option("loss", None, "The mean-covariance loss."),
+    option(
+        "penalty",
+        "NAME",
+        f"One of {', '.join(describe('penalty')[1])}. cv also chooses from a list, or by auto "
+        f"from {', '.join(AUTO)}.",
+    ),
+    option(
+        "loss",
+        "NAME",
+        "mc (mean-covariance), likelihood, ca (mc's convex approximation) or coco (CoCoLasso).",
+    ),
     option("scale", None, "What to standardise. Try none if all columns share a unit."),
     option("alpha", "NUMBER", "Below 1, blend the penalty with ridge: the elastic net."),
     option("mix", "NUMBER", "The lasso's share in sparse-group."),
+    option("concavity", "NUMBER", "Larger is nearer to the lasso.  [default: scad 4, mcp 3]"),
+    switch("adaptive", "Penalise less where a pilot fit has large coefficients."),
+    option("rank", "LIST|auto", "Limit the rank of B, with a group penalty or none."),
+    option("max_predictors", "N", "Limit the number of predictors, with a group penalty."),
+    switch("per_response", "Let cv choose a lambda for each response, at tau = inf."),
+    listed("error_variance", "For coco, that of the errors in X, in X's units. Or cv tunes it."),
 )
 GRID = section(
     "Grid",
@@ -128,6 +145,9 @@ GRID = section(
     ),
 )
 REFINE = section("Grid", switch("refine", "Add quarter-decade steps around the best tau."))
+CRITERION = section(
+    "Selection", option("criterion", None, "Select a fit by this, at tau = inf or at one --tau.")
+)
 SELECTION = section(
     "Selection",
     option("folds", "N", "The number of folds."),
@@ -139,7 +159,10 @@ CHOICE = section(
     "Model",
     click.Option(["--select"], metavar="min|1se", help="One of cv's two choices."),
     option("lambda_", "NUMBER", "A lambda of the grid, as it was printed."),
-    option("tau", "NUMBER", "A tau of the grid. Alone, it takes cv's best lambda there."),
+    option("tau", "NUMBER", "A tau of the grid. Without --lambda, the best fit there is taken."),
+    option("rank", "N", "Likewise a rank."),
+    click.Option(["--penalty"], metavar="NAME", help="Likewise a penalty."),
+    option("error_variance", "NUMBER", "Likewise an error variance."),
 )
 ACCURACY = section(
     "Run",

@@ -31,7 +31,6 @@ class Study:
     data: Data
     schema: Schema
     samples: list[str]
-    groups: list[str] | None
     foldid: list[str] | None
     log: Log
 
@@ -82,10 +81,12 @@ def read_study(x_source: Any, y_source: Any, files: Files, sheets: Sheets) -> St
     schema = Schema(
         list(predictors.columns), list(responses.columns), terms, levels, x_side.ids.name
     )
-    data = Data(np.ascontiguousarray(x), np.ascontiguousarray(y), z, weights, factors, variances)
     groups, foldid = (name and rows.sheet.labels(name) for name in (sheets.groups, sheets.foldid))
+    subjects = np.unique(groups, return_inverse=True)[1] if groups else None
+    x, y = np.ascontiguousarray(x), np.ascontiguousarray(y)
+    data = Data(x, y, z, weights, factors, variances, subjects)
     samples = rows.samples or [str(number) for number in range(1, len(x) + 1)]
-    return Study(data, schema, samples, groups or None, foldid or None, log)
+    return Study(data, schema, samples, foldid or None, log)
 
 
 def _predictors(

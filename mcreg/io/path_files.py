@@ -1,5 +1,7 @@
 """The coefficients of a whole path in Parquet: by nonzero entries, or as factors."""
 
+from collections import defaultdict
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -12,24 +14,26 @@ from mcreg.model.coefficients import Coefficients, Factored, Sparse
 from mcreg.model.schema import Schema
 
 ENTRIES, FACTORS = "path.parquet", "factors.parquet"
-_KEYS = ["penalty", "tau", "lambda", "rank"]
+KEYS = ["penalty", "tau", "lambda", "rank", "error_variance"]  # the last only for CoCoLasso
 _ROW_GROUP = 1_000_000
+_ROWS = "predictors"  # the name of the matrix that lists a factored fit's rows, from 1
 
 
 def write_path(folder: Path, path: pd.DataFrame, fits: list[Coefficients], schema: Schema) -> None:
-    keys = pa.Table.from_pandas(path[_KEYS], preserve_index=False).replace_schema_metadata()
-    if isinstance(fits[0].b, Sparse):
-        _write_entries(folder / ENTRIES, keys, fits, schema)
-    else:
-        _write_factors(folder / FACTORS, keys, fits)
+    keys = pa.Table.from_pandas(path.filter(KEYS), preserve_index=False).replace_schema_metadata()
+    sparse = np.array([isinstance(fit.b, Sparse) for fit in fits])
+    if sparse.any():
+        _write_entries(folder / ENTRIES, keys.filter(sparse), list(compress(fits, sparse)), schema)
+    if not sparse.all():
+        _write_factors(folder / FACTORS, keys.filter(~sparse), list(compress(fits, ~sparse)))
 
 
 def read_path(
     folder: Path, files: list[str], path: pd.DataFrame, schema: Schema
 ) -> list[Coefficients]:
-    if ENTRIES in files:
-        return _read_entries(folder / ENTRIES, path, schema)
-    return _read_factors(folder / FACTORS, path)
+    fits = _read_entries(folder / ENTRIES, path, schema) if ENTRIES in files else {}
+    fits |= _read_factors(folder / FACTORS, path) if FACTORS in files else {}
+    return [fits[row] for row in range(len(path))]
 
 
 def _entries(fit: Coefficients) -> tuple[Ints, Ints, Floats]:
@@ -60,17 +64,17 @@ def _write_entries(file: Path, keys: pa.Table, fits: list[Coefficients], schema:
 
 def _fit_numbers(table: pa.Table, path: pd.DataFrame) -> Ints:
     """The row of `path` that each row of a table belongs to, or −1 for a shared one."""
-    grid = pd.MultiIndex.from_frame(path[["tau", "lambda"]])
-    keys = pd.MultiIndex.from_arrays([table[axis].to_numpy() for axis in grid.names])
-    numbers = grid.get_indexer(keys)
-    if np.count_nonzero(numbers < 0) > table["tau"].null_count:
+    grid = path.filter(KEYS)
+    keys = table.select(list(grid)).to_pandas().astype({"rank": "Int64"})
+    starts = np.flatnonzero(~keys.duplicated())  # the rows of one fit stand together
+    numbers = keys.iloc[starts].merge(grid.reset_index(), "left")["index"]
+    if (numbers.isna() != keys["tau"].iloc[starts].isna().to_numpy()).any():
         raise ValueError("path.csv does not list the fits that are stored.")
-    return numbers
+    return np.repeat(numbers.fillna(-1).to_numpy(int), np.diff(starts, append=len(keys)))
 
 
-def _read_entries(file: Path, path: pd.DataFrame, schema: Schema) -> list[Coefficients]:
-    columns = ["tau", "lambda", "predictor", "response", "estimate"]
-    table = pq.ParquetFile(file, read_dictionary=columns[2:4]).read(columns)
+def _read_entries(file: Path, path: pd.DataFrame, schema: Schema) -> dict[int, Coefficients]:
+    table = pq.ParquetFile(file, read_dictionary=["penalty", "predictor", "response"]).read()
 
     def places(column: str, names: list[str]) -> Ints:
         labels = table[column].to_pandas().cat
@@ -83,35 +87,44 @@ def _read_entries(file: Path, path: pd.DataFrame, schema: Schema) -> list[Coeffi
     )
     values, numbers = table["estimate"].to_numpy(), _fit_numbers(table, path)
     order = np.argsort(numbers, kind="stable")
-    fits = []
-    for own in np.split(order, np.searchsorted(numbers[order], np.arange(1, len(path)))):
+    fits, cuts = {}, np.searchsorted(numbers[order], np.arange(1, len(path)))
+    for row, own in enumerate(np.split(order, cuts)):
         head, tail = own[rows[own] < fixed], own[rows[own] >= fixed]
         effects = Sparse(rows[head], cols[head], values[head]).dense(fixed, len(schema.responses))
-        fits.append(Coefficients(effects, Sparse(rows[tail] - fixed, cols[tail], values[tail])))
+        fits[row] = Coefficients(effects, Sparse(rows[tail] - fixed, cols[tail], values[tail]))
     return fits
 
 
 def _write_factors(file: Path, keys: pa.Table, fits: list[Coefficients]) -> None:
-    matrices: list[tuple[int | None, str, Floats]] = []
-    for number, fit in enumerate(fits):
+    matrices: list[tuple[int | None, str, str, Floats]] = []
+    penalties = keys["penalty"].to_pylist()
+    for number, (penalty, fit) in enumerate(zip(penalties, fits, strict=True)):
         assert isinstance(fit.b, Factored)
-        for name, matrix in {"fixed": fit.fixed, **fit.b.parts}.items():
-            if name not in Factored.SHARED:
-                matrices.append((number, name, matrix))
-            elif number == 0:
-                matrices.append((None, name, matrix))
-    numbers, names, values = zip(*matrices, strict=True)
-    table = keys.take(pa.array(numbers)).append_column("matrix", pa.array(names))
+        if number == penalties.index(penalty):
+            shared = fit.b.parts.keys() & Factored.SHARED
+            matrices += [(None, penalty, name, fit.b.parts[name]) for name in sorted(shared)]
+        own = {"fixed": fit.fixed} | ({} if fit.b.rows is None else {_ROWS: fit.b.rows[None] + 1.0})
+        own |= {name: part for name, part in fit.b.parts.items() if name not in shared}
+        matrices += [(number, penalty, *item) for item in own.items()]
+    numbers, penalties, names, values = zip(*matrices, strict=True)
+    table = keys.take(pa.array(numbers)).set_column(0, "penalty", pa.array(penalties))
+    table = table.append_column("matrix", pa.array(names))
     for axis, column in enumerate(("rows", "columns")):
         table = table.append_column(column, pa.array([matrix.shape[axis] for matrix in values]))
     flat = pa.array([matrix.ravel() for matrix in values], pa.large_list(pa.float64()))
     pq.write_table(table.append_column("values", flat), file, use_dictionary=False)
 
 
-def _read_factors(file: Path, path: pd.DataFrame) -> list[Coefficients]:
+def _read_factors(file: Path, path: pd.DataFrame) -> dict[int, Coefficients]:
     table = pq.ParquetFile(file).read()
-    parts: list[dict[str, Floats]] = [{} for _ in range(len(path) + 1)]  # the last is shared
-    shapes = table.select(["matrix", "rows", "columns"]).to_pylist()
+    parts: dict[int | str, dict[str, Floats]] = defaultdict(dict)  # by fit, or by penalty
+    shapes = table.select(["penalty", "matrix", "rows", "columns"]).to_pylist()
     for number, row, flat in zip(_fit_numbers(table, path), shapes, table["values"], strict=True):
-        parts[number][row["matrix"]] = flat.values.to_numpy().reshape(row["rows"], row["columns"])
-    return [Coefficients(own.pop("fixed"), Factored(parts[-1] | own)) for own in parts[:-1]]
+        owner = int(number) if number >= 0 else row["penalty"]
+        parts[owner][row["matrix"]] = flat.values.to_numpy().reshape(row["rows"], row["columns"])
+    fits = {}
+    for number, penalty in enumerate(path["penalty"]):
+        if own := parts[number]:
+            rows = own.pop(_ROWS)[0].astype(int) - 1 if _ROWS in own else None
+            fits[number] = Coefficients(own.pop("fixed"), Factored(parts[penalty] | own, rows))
+    return fits

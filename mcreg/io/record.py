@@ -15,18 +15,22 @@ import pyarrow.csv
 from mcreg.errors import InputError
 from mcreg.io import folder as folders
 from mcreg.io.csv_out import write_csv
-from mcreg.io.path_files import ENTRIES, FACTORS, read_path, write_path
+from mcreg.io.path_files import ENTRIES, FACTORS, KEYS, read_path, write_path
 from mcreg.io.table import clean
-from mcreg.model.coefficients import Coefficients
+from mcreg.model.coefficients import Coefficients, by_response
 from mcreg.model.schema import Schema
 
-TABLES = ("path", "cv", "cv_folds", "cv_responses", "cv_predictions", "folds")
+# Tables whose first column is their index, with the type of their other columns.
+_INDEXED = {"folds": "string"} | dict.fromkeys(
+    ("cv_predictions", "scores", "x_loadings", "y_loadings"), "double"
+)
+TABLES = ("path", "cv", "cv_folds", "cv_responses", *_INDEXED)
 FILES = [
     *(f"{name}.csv" for name in TABLES),
     *("coefficients.csv", "selected.json", "model.json", ENTRIES, FACTORS),
 ]
 _TYPES = {"fold": "string", "converged": "bool"} | dict.fromkeys(
-    ("nonzero", "predictors", "iterations", "repeat", "n"), "int64"
+    ("nonzero", "predictors", "iterations", "repeat", "n", "df"), "int64"
 )
 
 
@@ -48,13 +52,22 @@ class Record:
     selected: dict[str, Any] | None
 
     def row_of(self, point: dict[str, Any]) -> int:
-        """The row of the path at a `tau` and a `lambda`."""
+        """The row of the path at a point. Keys that it lacks, or has as None, are not compared."""
         path = self.tables["path"]
-        return int(((path["tau"] == point["tau"]) & (path["lambda"] == point["lambda"])).argmax())
+        same = [path[key] == point[key] for key in KEYS if point.get(key) is not None]
+        return int(np.flatnonzero(np.all(same, axis=0))[0])
 
-    def matrix(self, row: int) -> pd.DataFrame:
-        fit, schema = self.fits[row], self.schema
-        values = np.vstack([fit.fixed, fit.b.dense(len(schema.predictors), len(schema.responses))])
+    def fit_at(self, point: int | dict[str, Any]) -> Coefficients:
+        """The fit in a row of the path, or at a point, which may have a λ for each response."""
+        if isinstance(point, int):
+            return self.fits[point]
+        lambdas = point.get("lambdas", {"": point["lambda"]}).values()
+        fits = {lam: self.fits[self.row_of(point | {"lambda": lam})] for lam in set(lambdas)}
+        return by_response([fits[lam] for lam in lambdas], len(self.schema.predictors))
+
+    def matrix(self, point: int | dict[str, Any]) -> pd.DataFrame:
+        schema = self.schema
+        values = self.fit_at(point).matrix(len(schema.predictors))
         names = pd.Index(schema.fixed + schema.predictors, name="predictor")
         return pd.DataFrame(values + 0.0, names, schema.responses)  # the sum turns −0 into 0
 
@@ -63,7 +76,7 @@ def write_record(record: Record, folder: Path, overwrite: bool) -> None:
     def write(draft: Path) -> None:
         tables = dict(record.tables)
         if record.selected:
-            tables["coefficients"] = record.matrix(record.row_of(record.selected))
+            tables["coefficients"] = record.matrix(record.selected)
             folders.write_json(draft / "selected.json", to_json(record.selected))
         write_tables(draft, tables)
         folders.write_json(draft / "model.json", record.schema.to_json())
@@ -111,8 +124,8 @@ def _read_table(folder: Path, name: str) -> pd.DataFrame:
     file = folder / f"{name}.csv"
     with open(file, encoding="utf-8", newline="") as stream:
         header = [clean(cell) for cell in next(csv.reader(stream))]
-    by_sample = {"cv_predictions": "double", "folds": "string"}.get(name)
-    types = [by_sample or _TYPES.get(column, "double") for column in header]
+    indexed = _INDEXED.get(name)
+    types = [indexed or _TYPES.get(column, "double") for column in header]
     types[0], places = "string", [str(j) for j in range(len(header))]
     table = pyarrow.csv.read_csv(
         file,
@@ -123,7 +136,7 @@ def _read_table(folder: Path, name: str) -> pd.DataFrame:
     for place, kind in zip(places, types, strict=True):
         if kind == "string":
             table[place] = table[place].map(clean)
-    if by_sample:
-        return table.set_index("0").rename_axis("id").set_axis(header[1:], axis=1)
+    if indexed:
+        return table.set_index("0").rename_axis(header[0]).set_axis(header[1:], axis=1)
     table = table.set_axis(header, axis=1)
     return table.astype({"rank": "Int64"}) if "rank" in table else table

@@ -1,4 +1,4 @@
-"""The compiled arithmetic of the mean-covariance loss.
+"""The compiled arithmetic of the losses.
 
 B is given by its entries `b` at (`rows`, `cols`), sorted by row. Data matrices hold one variable
 per row, so that every inner loop runs along the samples.
@@ -21,10 +21,14 @@ from mcreg.compiled import (
     kernel,
 )
 
-# (X', Y', observed cells or nothing, √(Φ/τ) or nothing, rows, cols)
-Block = tuple[Floats, Floats, Floats, Floats, Ints, Ints]
-BLOCK = types.Tuple((MATRIX, MATRIX, MATRIX, VECTOR, INDICES, INDICES))
-EVALUATE = types.float64(BLOCK, VECTOR, OUT_VECTOR, OUT_MATRIX, OUT_MATRIX)
+# (X', Y', observed cells or nothing, rows, cols), and a vector and a matrix of the loss's own
+Block = tuple[Floats, Floats, Floats, Ints, Ints, Floats, Floats]
+BLOCK = types.Tuple((MATRIX, MATRIX, MATRIX, INDICES, INDICES, VECTOR, MATRIX))
+# evaluate(block, b, gradient, a, latent) fills the gradient at the entries, and a = (RW)'. It
+# returns the loss, κ and the term that κ multiplies. κ may be estimated at b, so two points are
+# compared by their losses at one κ.
+Value = tuple[float, float, float]
+EVALUATE = types.UniTuple(types.float64, 3)(BLOCK, VECTOR, OUT_VECTOR, OUT_MATRIX, OUT_MATRIX)
 
 # Fortran takes even its flags by address.
 _N, _T, _R, _U = (np.array([ord(flag)], np.uint8) for flag in "NTRU")
@@ -85,102 +89,170 @@ def _eliminate(values: Floats, i: int, weights: Floats, start: int, stop: int) -
 
 
 @helper
-def _whiten(values: Floats, c: Floats, to: Ints, by: Ints, depth: int, flip: bool) -> bool:
-    """Replace `values` by (I + CC')⁻¹ values, with C' for C if `flip`. False on overflow."""
-    side, width = values.shape
-    dense = np.zeros((depth, side))
+def _factorise(c: Floats, to: Ints, by: Ints, dense: Floats, root: Floats, flip: bool) -> bool:
+    """Fill `dense` with C' and `root` with a root of I + CC', or with C' for C if `flip`."""
+    side = len(root)
     for e in range(c.size):
         dense[by[e], to[e]] = c[e]
-    gram = np.zeros((side, side))
-    _add_product(gram, c, to, by, dense, flip)
+    _add_product(root, c, to, by, dense, flip)
     for i in range(side):
-        gram[i, i] += 1
-    size = np.empty(3, np.int32)
-    size[0], size[1] = width, side
-    m, n = size.ctypes, size[1:].ctypes
-    dpotrf(_U.ctypes, n, gram.ctypes, n, size[2:].ctypes)
+        root[i, i] += 1
+    size = np.empty(2, np.int32)
+    size[0] = side
+    dpotrf(_U.ctypes, size.ctypes, root.ctypes, size.ctypes, size[1:].ctypes)
+    for i in range(side if side <= _SMALL else 0):
+        for j in range(i):
+            root[j, i] = root[i, j]
+    return size[1] == 0
+
+
+@helper
+def _whiten(values: Floats, root: Floats) -> None:
+    """Multiply `values` by the inverse of the matrix that `root` comes from."""
+    side, width = values.shape
     if side > _SMALL:
+        size = np.empty(2, np.int32)
+        size[0], size[1] = width, side
+        m, n = size.ctypes, size[1:].ctypes
         for form in (_N, _T):
-            dtrsm(_R.ctypes, _U.ctypes, form.ctypes, _N.ctypes, m, n, _ONE.ctypes, gram.ctypes, n,
+            dtrsm(_R.ctypes, _U.ctypes, form.ctypes, _N.ctypes, m, n, _ONE.ctypes, root.ctypes, n,
                   values.ctypes, m)  # fmt: skip
-    else:
-        for i in range(side):
-            _eliminate(values, i, gram[i], 0, i)
-            for j in range(i):
-                gram[j, i] = gram[i, j]
-        for i in range(side - 1, -1, -1):
-            _eliminate(values, i, gram[i], i + 1, side)
-    return size[2] == 0
+        return
+    for i in range(side):
+        _eliminate(values, i, root[i], 0, i)
+    for i in range(side - 1, -1, -1):
+        _eliminate(values, i, root[i], i + 1, side)
+
+
+@helper
+def _residuals(block: Block, b: Floats, out: Floats) -> None:
+    xt, yt, observed, rows, cols = block[:5]
+    q, n = yt.shape
+    negated = np.empty(b.size)
+    for e in range(b.size):
+        negated[e] = -b[e]
+    for k in range(q):
+        for i in range(n):
+            out[k, i] = yt[k, i]
+    _add_product(out, negated, cols, rows, xt, np.bool_(True))  # a literal would compile twice
+    for k in range(observed.shape[0]):
+        for i in range(n):
+            out[k, i] *= observed[k, i]
+
+
+@helper
+def _trace(residual: Floats, a: Floats) -> float:
+    total = 0.0
+    for k in range(a.shape[0]):
+        for i in range(a.shape[1]):
+            total += residual[k, i] * a[k, i]
+    return total
+
+
+@helper
+def _finish(block: Block, a: Floats, predictors: Floats, gradient: Floats, mixed: bool) -> None:
+    """Complete `gradient`, which holds −1/2 of any terms but the trace's. `mixed` says W ≠ I."""
+    xt, _, observed, rows, cols = block[:5]
+    q, n = a.shape
+    if observed.size and mixed:
+        missing = np.empty((q, n))  # in X'A, and only there, missing cells do not count
+        for k in range(q):
+            for i in range(n):
+                missing[k, i] = (observed[k, i] - 1) * a[k, i]
+        _add_entries(gradient, rows, cols, xt, missing)
+    _add_entries(gradient, rows, cols, predictors, a)
+    for e in range(gradient.size):
+        gradient[e] *= -2
 
 
 @kernel(EVALUATE)
-def evaluate(block: Block, b: Floats, gradient: Floats, a: Floats, latent: Floats) -> float:
-    """Return the loss. Fill its gradient at the entries, a = (RW)', and latent = X' + ΦB a / τ.
-
-    `latent` estimates the error-free predictors, and the gradient is −2 latent a'. At τ = ∞ it
-    would be X', and is left alone.
-    """
-    xt, yt, observed, link, rows, cols = block
-    (s, n), q = xt.shape, yt.shape[0]
-    by_row, by_col = np.bool_(False), np.bool_(True)  # not literals, which would compile twice
-
-    c = np.empty(b.size)
-    for e in range(b.size):
-        c[e], gradient[e] = -b[e], 0.0
-    for k in range(q):
-        for i in range(n):
-            a[k, i] = yt[k, i]
-    _add_product(a, c, cols, rows, xt, by_col)
-    for k in range(observed.shape[0]):
-        for i in range(n):
-            a[k, i] *= observed[k, i]
-    residual, predictors = a, xt
-
-    if link.size:
+def quadratic(block: Block, b: Floats, gradient: Floats, a: Floats, _: Floats) -> Value:
+    """tr(RWR') − 2⟨tilt, B⟩ with a fixed W = I − F'F. The tilt and F may be empty."""
+    xt, tilt, frozen = block[0], block[5], block[6]
+    _residuals(block, b, a)
+    residual, linear = a, 0.0
+    if frozen.size:
         residual = a.copy()
-        latent.fill(0.0)
-        for e in range(b.size):
-            c[e] = b[e] * link[rows[e]]
-        if q <= s:
-            finite = _whiten(a, c, cols, rows, s, by_col)
-            _add_product(latent, c, rows, cols, a, by_row)
-        else:  # Woodbury: invert on the side of the rows
-            _add_product(latent, c, rows, cols, a, by_row)
-            finite = _whiten(latent, c, rows, cols, q, by_row)
-            for e in range(b.size):
-                c[e] = -c[e]
-            _add_product(a, c, cols, rows, latent, by_col)
-        if not finite:
-            return np.inf
-        for j in range(s):
-            for i in range(n):
-                latent[j, i] = xt[j, i] + link[j] * latent[j, i]
-        predictors = latent
-        if observed.size:  # in X'A, and only there, missing cells do not count
-            missing = np.empty((q, n))
-            for k in range(q):
-                for i in range(n):
-                    missing[k, i] = (observed[k, i] - 1) * a[k, i]
-            _add_entries(gradient, rows, cols, xt, missing)
+        along, nowhere = np.zeros((len(frozen), a.shape[1])), block[3][:0]
+        _add_product(along, frozen.reshape(frozen.size), nowhere, nowhere, a, np.bool_(False))
+        for t in range(along.shape[0]):
+            for i in range(along.shape[1]):
+                along[t, i] = -along[t, i]
+        _add_product(a, frozen.reshape(frozen.size), nowhere, nowhere, along, np.bool_(True))
+    gradient.fill(0.0)
+    for e in range(tilt.size):
+        gradient[e] = tilt[e]
+        linear += tilt[e] * b[e]
+    _finish(block, a, xt, gradient, frozen.size > 0)
+    return _trace(residual, a) - 2 * linear, 0.0, 0.0
 
-    _add_entries(gradient, rows, cols, predictors, a)
+
+@kernel(EVALUATE)
+def linked(block: Block, b: Floats, gradient: Floats, a: Floats, latent: Floats) -> Value:
+    """tr(RWR') + κ log det(W⁻¹) with W = (I + C'C)⁻¹, where C = link × B and link = √(Φ/τ).
+
+    κ is a given share of the trace, which the gradient takes as fixed.
+
+    It also fills latent = X' + ΦB a / τ, which estimates the error-free predictors. The trace's
+    gradient is −2 latent a'.
+    """
+    xt, yt, _, rows, cols, link, share = block
+    (s, n), q = xt.shape, yt.shape[0]
+    by_row, by_col = np.bool_(False), np.bool_(True)
+    _residuals(block, b, a)
+    residual, c = a.copy(), np.empty(b.size)
     for e in range(b.size):
-        gradient[e] *= -2
-    loss = 0.0
-    for k in range(q):
+        c[e] = b[e] * link[rows[e]]
+    gradient.fill(0.0)
+    latent.fill(0.0)
+    if s == 0:
+        return _trace(a, a), share[0, 0] * _trace(a, a), 0.0
+
+    side = min(s, q)
+    dense, root = np.zeros((max(s, q), side)), np.zeros((side, side))
+    if q <= s:
+        finite = _factorise(c, cols, rows, dense, root, by_col)
+        _whiten(a, root)
+        _add_product(latent, c, rows, cols, a, by_row)
+    else:  # Woodbury: invert on the side of the rows
+        finite = _factorise(c, rows, cols, dense, root, by_row)
+        _add_product(latent, c, rows, cols, a, by_row)
+        _whiten(latent, root)
+        for e in range(b.size):
+            c[e] = -c[e]
+        _add_product(a, c, cols, rows, latent, by_col)
+    if not finite:
+        return np.inf, 0.0, 0.0
+    for j in range(s):
         for i in range(n):
-            loss += residual[k, i] * a[k, i]
-    return loss
+            latent[j, i] = xt[j, i] + link[j] * latent[j, i]
+
+    trace, log_det = _trace(residual, a), 0.0
+    kappa = share[0, 0] * trace
+    if kappa:  # the gradient of its term is 2κ link × CW
+        inverse = np.zeros((side, side))
+        for i in range(side):
+            inverse[i, i] = 1.0
+            log_det += 2 * np.log(root[i, i])
+        _whiten(inverse, root)
+        left, right = (dense, inverse) if q <= s else (inverse, dense)
+        _add_entries(gradient, rows, cols, left, right)
+        for e in range(b.size):
+            gradient[e] *= -kappa * link[rows[e]]
+    _finish(block, a, latent, gradient, by_col)
+    return trace + kappa * log_det, kappa, log_det
 
 
-@kernel(types.void(OUT_MATRIX, INDICES, INDICES, MATRIX, MATRIX, MATRIX, MATRIX, MATRIX))
-def assemble_hessian(
-    uu: Floats, rows: Ints, cols: Ints, w: Floats, ua: Floats, pw: Floats, aa: Floats, pwp: Floats
-) -> None:
-    """Turn `uu` into the Hessian, by the formula in `Evaluation.hessian`."""
+@kernel(types.void(OUT_MATRIX, INDICES, INDICES, *[MATRIX] * 5, types.float64))
+def linked_hessian(
+    uu: Floats, rows: Ints, cols: Ints, w: Floats, ua: Floats, pw: Floats, aa: Floats, pwp: Floats,
+    kappa: float,
+) -> None:  # fmt: skip
+    """Turn `uu` into the Hessian, by the formula in `MeanCovariance.hessian`."""
     for e in range(rows.size):
         i, k = rows[e], cols[e]
         for f in range(e + 1):
             j, h = rows[f], cols[f]
-            cross = ua[e, h] * pw[j, k] + ua[f, k] * pw[i, h]
-            uu[e, f] = uu[f, e] = 2 * (uu[e, f] * w[k, h] + cross + aa[k, h] * pwp[i, j])
+            cross = (ua[e, h] - kappa * pw[i, h]) * pw[j, k] + ua[f, k] * pw[i, h]
+            own = uu[e, f] * w[k, h] + (aa[k, h] - kappa * w[k, h]) * pwp[i, j]
+            uu[e, f] = uu[f, e] = 2 * (own + cross)

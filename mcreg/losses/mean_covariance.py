@@ -1,170 +1,156 @@
 """The mean-covariance loss tr(R W R'), where R = Y − XB and W = (I + B'ΦB/τ)⁻¹.
 
-τ = ∞ is least squares. The samples arrive multiplied by √(weight / n), so neither appears here.
+τ = ∞ is least squares. The likelihood adds κ log det(W⁻¹), and κ is 0 without it.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from mcreg.arrays import Bools, Floats, Ints, aligned
+from mcreg.arrays import Bools, Floats, Ints
+from mcreg.compiled import Kernel
 from mcreg.losses import kernels
+from mcreg.losses.least_squares import (
+    Bases,
+    Evaluation,
+    Hessian,
+    LeastSquares,
+    Restriction,
+    regress,
+)
 
-_NOTHING = np.empty((0, 0))
+_LARGE, _RUNAWAY = 5, 10  # see `runs_away`
 
 
 @dataclass(frozen=True)
-class MeanCovariance:
-    xt: Floats  # p × n
-    yt: Floats  # q × n
-    observed: Floats | None  # q × n ones and zeros; None when Y is complete
+class MeanCovariance(LeastSquares):
     phi: Floats  # p
     tau: float
 
     @property
-    def shape(self) -> tuple[int, int]:
-        """The shape of B."""
-        return len(self.xt), len(self.yt)
-
-    @property
     def coupled(self) -> bool:
-        """Whether one response's coefficients affect the loss of another."""
         return self.tau < np.inf
 
-    @cached_property
-    def at_zero(self) -> float:
-        return float(np.vdot(self.yt, self.yt))
-
-    @cached_property
-    def row_curvature(self) -> Floats:
-        """The rough size of the second derivative in each row of B."""
-        return 2 * np.einsum("ji,ji->j", self.xt, self.xt)
-
-    def restrict(self, rows: Ints, cols: Ints) -> Restriction:
-        return Restriction(self, rows, cols)
-
-    def minimiser(self, rows: Bools) -> Floats:
-        """The given rows of B that minimise the loss when the others are zero.
-
-        It is exact for complete Y, and for missing responses when τ = ∞. Otherwise it is the
-        minimiser for Y completed by least squares, which makes a good start.
-        """
-        x, y = self.xt[rows].T, self.yt.T
-        b = _least_squares(x, y)
-        if self.observed is not None:
-            for k, seen in enumerate(self.observed > 0):
-                b[:, [k]] = _least_squares(x[seen], y[seen, k, None])
-            y = np.where(self.observed.T, y, x @ b)
-        link = np.sqrt(self.phi[rows] / self.tau)
-        if (noisy := link > 0).any():
-            # Total least squares: [link B; −I] spans the weakest directions of [X / link, Y].
-            joint = np.hstack([x[:, noisy] / link[noisy], y])
-            joint -= x[:, ~noisy] @ _least_squares(x[:, ~noisy], joint)
-            strong = np.linalg.svd(joint, full_matrices=False)[2][: noisy.sum()]
-            b[noisy] = _least_squares(*np.hsplit(strong, [noisy.sum()])) / link[noisy, None]
-            b[~noisy] = _least_squares(x[:, ~noisy], y - x[:, noisy] @ b[noisy])
-        return b
-
-
-def _least_squares(x: Floats, y: Floats) -> Floats:
-    size = np.linalg.norm(x, axis=0)
-    size[size == 0] = 1
-    return np.linalg.lstsq(x / size, y, rcond=1e-8)[0] / size[:, None]
-
-
-class Restriction:
-    """The loss as a function of some entries of B, sorted by row. The others are zero."""
-
-    def __init__(self, loss: MeanCovariance, rows: Ints, cols: Ints) -> None:
-        self.loss = loss
-        self.kernel = kernels.evaluate
-        first = np.ones(rows.size, bool)
-        np.not_equal(rows[1:], rows[:-1], out=first[1:])
-        self.predictors = rows[first]
-        self.rows, self.cols = np.cumsum(first) - 1, cols
-        self.xt = loss.xt
-        if self.predictors.size < len(loss.xt):
-            self.xt = aligned(self.predictors.size, loss.xt.shape[1])
-            np.take(loss.xt, self.predictors, axis=0, out=self.xt, mode="clip")  # unbuffered
-        self.link = np.sqrt(loss.phi[self.predictors] / loss.tau)
-        observed = _NOTHING if loss.observed is None else loss.observed
-        link = self.link if loss.coupled else self.link[:0]
-        self.block = (self.xt, loss.yt, observed, link, self.rows, cols)
+    def compiled(self, on: Restriction) -> tuple[Kernel, Floats, Floats]:
+        if not self.coupled:
+            return super().compiled(on)
+        link = np.sqrt(self.phi[on.predictors] / self.tau)
+        return kernels.linked, link, np.full((1, 1), self.share)
 
     @property
-    def flops(self) -> float:
-        """The rough cost of one evaluation."""
-        (s, n), q = self.xt.shape, len(self.loss.yt)
-        least_squares = n * (4.0 * self.rows.size + 4 * q)
-        return 2 * least_squares + 2 * n * min(s, q) ** 2 if self.loss.coupled else least_squares
+    def share(self) -> float:
+        """κ over the trace."""
+        return 0.0
 
-    def workspace(self) -> tuple[Floats, Floats]:
-        return aligned(*self.loss.yt.shape), aligned(*self.xt.shape)
+    @cached_property
+    def _usual_size(self) -> Floats:
+        """‖link × b‖² for a predictor that explains all of a response, or 1 if that is more."""
+        per_variance = 2 * self.phi.sum() / (self.row_curvature[self.phi > 0].sum() or 1)
+        return np.maximum(np.square(self.yt).sum(axis=1) * per_variance / self.tau, 1)
 
-    def at(self, b: Floats) -> Evaluation:
-        gradient, (a, latent) = np.empty(b.size), self.workspace()
-        value = self.kernel(self.block, b, gradient, a, latent)
-        return Evaluation(self, b, value, gradient, a, latent if self.loss.coupled else self.xt)
+    def runs_away(self, at: Evaluation, bounded: bool) -> bool:
+        """Large coefficients take their response's weight away, which rewards still larger ones.
 
+        They have run away when they are many times what least squares needs on their predictors.
+        """
+        if not (bounded and self.coupled):
+            return False
+        on, link = at.on, at.on.vector
+        sizes = np.bincount(on.cols, np.square(link[on.rows] * at.b), len(self.yt))
+        k = int(np.argmax(sizes / self._usual_size))
+        if sizes[k] < _LARGE**2 * self._usual_size[k]:
+            return False
+        rows = on.rows[(on.cols == k) & (at.b != 0)]
+        x = on.xt[rows] if self.observed is None else on.xt[rows] * self.observed[k]
+        needed = link[rows] * regress(x.T, self.yt[k, :, None])[:, 0]
+        return bool(sizes[k] > _RUNAWAY**2 * (needed @ needed))
 
-@dataclass(frozen=True)
-class Evaluation:
-    """The loss and its derivatives at one B."""
+    def starts(self, rows: Bools) -> Iterator[Floats]:
+        """Total least squares, with any gaps in Y filled in, and then least squares."""
+        plain = next(super().starts(rows))
+        link = np.sqrt(self.phi[rows] / self.tau)
+        if (noisy := link > 0).any():
+            x, y, b = self.xt[rows].T, self.yt.T, plain.copy()
+            if self.observed is not None:
+                y = np.where(self.observed.T, y, x @ plain)
+            # [link B; −I] spans the weakest directions of [X / link, Y].
+            joint = np.hstack([x[:, noisy] / link[noisy], y])
+            joint -= x[:, ~noisy] @ regress(x[:, ~noisy], joint)
+            strong = np.linalg.svd(joint, full_matrices=False)[2][: noisy.sum()]
+            b[noisy] = regress(*np.hsplit(strong, [noisy.sum()])) / link[noisy, None]
+            b[~noisy] = regress(x[:, ~noisy], y - x[:, noisy] @ b[noisy])
+            yield b
+        yield plain
 
-    on: Restriction
-    b: Floats
-    value: float
-    gradient: Floats  # at the restriction's entries
-    a: Floats  # (RW)'
-    latent: Floats  # X' + ΦB a / τ, on the restriction's rows
-
-    def full_gradient(self) -> Floats:
-        """The gradient at every entry of B."""
-        loss, a = self.on.loss, -2 * self.a.T
-        gradient = loss.xt @ (a if loss.observed is None else a * loss.observed.T)
-        if loss.coupled:
-            gradient[self.on.predictors] += (self.latent - self.on.xt) @ a
+    def full_gradient(self, at: Evaluation) -> Floats:
+        gradient, on = super().full_gradient(at), at.on
+        if self.coupled:
+            gradient[on.predictors] -= 2 * (at.latent - on.xt) @ at.a.T
+            if at.kappa:
+                c = at.dense() * on.vector[:, None]
+                gradient[on.predictors] += 2 * at.kappa * on.vector[:, None] * _times_w(c)
         return gradient
 
-    def hessian(self, bases: tuple[Floats, Floats] | None) -> Callable[[Ints, Ints], Floats]:
-        """A function from entries (rows of the restriction, cols) to the Hessian among them.
-
-        With P = ΦB/τ and u the row of `latent` that belongs to an entry, half the Hessian
+    def hessian(self, at: Evaluation, bases: Bases) -> Hessian:
+        """With P = ΦB/τ and u the row of `latent` that belongs to an entry, half the Hessian
         between entries e = (i, k) and f = (j, h) is
 
-            (u_e·u_f) W_kh + (u_e·a_h)(PW)_jk + (u_f·a_k)(PW)_ih + (a_k·a_h)(PWP' − Φ/τ)_ij
-
-        With `bases` (U, V) the entries are those of C in B = UCV'. Missing cells then count as
-        observed, which overstates the curvature and so errs towards short steps.
+            (u_e·u_f) W_kh + (u_e·a_h)(PW)_jk + (u_f·a_k)(PW)_ih − κ (PW)_ih (PW)_jk
+            + (a_k·a_h − κ W_kh)(PWP' − Φ/τ)_ij
         """
-        on, observed = self.on, self.on.loss.observed
-        latent, a = self.latent, self.a
+        if not self.coupled:
+            return super().hessian(at, bases)
+        a, link, kappa = at.a, at.on.vector[:, None], at.kappa
+        c = at.dense() * link
+        w = np.linalg.inv(np.eye(len(a)) + c.T @ c)
+        pw = link * c @ w
+        pwp = pw @ (link * c).T - np.diagflat(link**2)
         if bases:
             left, right = bases
-            latent, a, observed = left.T @ latent, right.T @ a, None
-        if on.loss.coupled:
-            c = np.zeros((len(latent), len(a)))
-            c[on.rows, on.cols] = self.b * on.link[on.rows]
-            w = np.linalg.inv(np.eye(len(a)) + c.T @ c)
-            p = c * on.link[:, None]
-            pw = p @ w
-            pwp = pw @ p.T - np.diag(on.link**2)
-            if bases:
-                w, pw, pwp = right.T @ w @ right, left.T @ pw @ right, left.T @ pwp @ left
-            aa = a @ a.T
+            a, w = right.T @ a, right.T @ w @ right
+            pw, pwp = left.T @ pw @ right, left.T @ pwp @ left
+        aa, products = a @ a.T, self._products(at.on, at.latent, bases)
 
         def among(rows: Ints, cols: Ints) -> Floats:
-            u = latent[rows]
-            if observed is not None:
-                u -= on.xt[rows] * (1 - observed[cols])
-            if not on.loss.coupled:
-                return (u @ u.T) * (2.0 * (cols[:, None] == cols))
+            u = products(rows, cols)
             hessian = u @ u.T
-            kernels.assemble_hessian(hessian, rows, cols, w, u @ a.T, pw, aa, pwp)
+            kernels.linked_hessian(hessian, rows, cols, w, u @ a.T, pw, aa, pwp, kappa)
             return hessian
 
         return among
+
+
+def _times_w(c: Floats) -> Floats:
+    """C (I + C'C)⁻¹, solved on the smaller side."""
+    if len(c) > c.shape[1]:
+        return _times_w(c.T).T
+    return np.linalg.inv(np.eye(len(c)) + c @ c.T) @ c
+
+
+@dataclass(frozen=True)
+class Likelihood(MeanCovariance):
+    """The Gaussian model with covariance σ₁²B'ΦB + σ₂²I, where τ = σ₂²/σ₁² and κ = σ₂²."""
+
+    responses: int  # q, before any rotation of Y
+
+    @property
+    def share(self) -> float:
+        return 1 / self.responses
+
+    def _variance(self, at: Evaluation) -> float:
+        return at.kappa if self.coupled else self.share * at.value
+
+    def estimates(self, at: Evaluation) -> dict[str, float]:
+        variance = self._variance(at)
+        return {"tau": self.tau, "sigma1_sq": variance / self.tau, "sigma2_sq": variance}
+
+    def runs_away(self, at: Evaluation, bounded: bool) -> bool:
+        return False
+
+    def misfit(self, at: Evaluation) -> float:
+        """The determinant of the covariance to the power 1/q, which the likelihood falls with."""
+        return float(self._variance(at) * np.exp(self.share * at.log_det))

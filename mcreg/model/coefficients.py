@@ -40,6 +40,7 @@ class Factored:
     """B as the product of those of `PARTS` that it has. The fits of a path share the bases."""
 
     parts: dict[str, Floats]
+    rows: Ints | None = None  # if the product gives only these rows, and the others are zero
 
     PARTS = ("x_basis", "left", "right", "y_basis")
     SHARED = ("x_basis", "y_basis")
@@ -48,17 +49,31 @@ class Factored:
     def rank(self) -> int | None:
         return len(self.parts["right"]) if "right" in self.parts else None
 
-    complexity = rank
+    @property
+    def complexity(self) -> int | None:
+        return self.rank if self.rows is None else self.rows.size
 
     def _chain(self) -> list[Floats]:
         return [np.ascontiguousarray(self.parts[name]) for name in self.PARTS if name in self.parts]
 
+    def _widen(self, values: Floats, p: int) -> Floats:
+        if self.rows is None:
+            return values
+        widened = np.zeros((p, values.shape[1]))
+        widened[self.rows] = values
+        return widened
+
     def dense(self, p: int, q: int) -> Floats:
-        return reduce(lambda product, part: part @ product, reversed(self._chain()))
+        return self._widen(reduce(lambda product, part: part @ product, self._chain()[::-1]), p)
+
+    def halves(self, p: int) -> tuple[Floats, Floats]:
+        """A low-rank B as the product of a p × r and an r × q matrix."""
+        chain, cut = self._chain(), 1 + ("x_basis" in self.parts)
+        return self._widen(reduce(np.matmul, chain[:cut]), p), reduce(np.matmul, chain[cut:])
 
     def times(self, x: Floats) -> Floats:
         """x @ B, without forming B."""
-        return reduce(np.matmul, self._chain(), x)
+        return reduce(np.matmul, self._chain(), x if self.rows is None else x[:, self.rows])
 
     def size(self) -> tuple[int, int]:
         chain = self._chain()
@@ -72,3 +87,19 @@ class Factored:
 class Coefficients:
     fixed: Floats  # the intercepts, then the covariates' effects: (1 + c) × q
     b: Sparse | Factored
+
+    def matrix(self, p: int) -> Floats:
+        """The fixed effects, and B below them."""
+        return np.vstack([self.fixed, self.b.dense(p, self.fixed.shape[1])])
+
+
+def by_response(fits: list[Coefficients], p: int) -> Coefficients:
+    """Each response's coefficients from its own fit. A single fit serves them all."""
+    if len(fits) == 1:
+        return fits[0]
+    matrix, top = np.empty((len(fits[0].fixed) + p, len(fits))), len(fits[0].fixed)
+    for fit in {id(fit): fit for fit in fits}.values():
+        own = [each is fit for each in fits]
+        matrix[:, own] = fit.matrix(p)[:, own]
+    rows, cols = np.nonzero(matrix[top:])
+    return Coefficients(matrix[:top], Sparse(rows, cols, matrix[top + rows, cols]))

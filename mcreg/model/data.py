@@ -19,10 +19,12 @@ class Data:
     weights: Floats  # n
     factors: Floats  # p penalty factors
     error_variance: Floats | None = None  # p, in X's units
+    groups: Ints | None = None  # n labels; a group stays in one fold
 
     def take(self, rows: Ints) -> Data:
         x, y, z, weights = self.x[rows], self.y[rows], self.z[rows], self.weights[rows]
-        return replace(self, x=x, y=y, z=z, weights=weights)
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, x=x, y=y, z=z, weights=weights, groups=groups)
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,65 @@
-"""The values of λ and τ at which to fit."""
+"""The values of λ, τ, the rank and the error variance at which to fit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
 from mcreg.errors import InputError
 from mcreg.model.problem import Problem
+from mcreg.model.setting import Setting
 from mcreg.options import LAMBDA_RATIO, N_LAMBDA, Grid
 
 LEAST_RATIO = 1e-6
 STEP = LAMBDA_RATIO ** (1 / (N_LAMBDA - 1))
 TAU_MULTIPLES = (100, 30, 10, 3, 1)
 LOWER_TAU_MULTIPLES = (0.3, 0.1, 0.03, 0.01, 0.003, 0.001)
+ERROR_SHARES = (0, 0.05, 0.1, 0.2, 0.3, 0.5)  # of X's variance, where CoCoLasso's is tuned
+_RANKS_PAST_BEST = 2
 
 
-def tau_values(problem: Problem, grid: Grid) -> list[float]:
-    return list(grid.tau or [np.inf, *multiples(problem, TAU_MULTIPLES)])
+@dataclass(frozen=True)
+class Axes:
+    """Those of one penalty. τ and λ fall."""
+
+    penalty: str
+    taus: Sequence[float | None]
+    lower_taus: list[float]  # to go on with while the smallest is the best
+    error_variances: Sequence[float | None]
+    lambdas: list[float]
+
+    def settings(self, taus: Sequence[float | None], ranks: Sequence[int | None]) -> list[Setting]:
+        return [Setting(self.penalty, *each) for each in product(taus, ranks, self.error_variances)]
+
+
+def tau_values(problem: Problem, grid: Grid) -> tuple[Sequence[float | None], list[float]]:
+    if grid.tau:
+        return grid.tau, []
+    if problem.model.loss == "likelihood" and problem.penalty.reach == 0:
+        return [None], []
+    return [np.inf, *multiples(problem, TAU_MULTIPLES)], multiples(problem, LOWER_TAU_MULTIPLES)
+
+
+def error_variances(problem: Problem) -> Sequence[float | None]:
+    if problem.model.loss != "coco":
+        return [None]
+    if problem.model.error_variance:
+        return problem.model.error_variance[::-1]
+    unit = problem.scaling.x_spread**2 / (problem.phi.mean() or np.inf)
+    return sorted({float(f"{unit * share:.12g}") for share in ERROR_SHARES})
+
+
+def first_ranks(problem: Problem) -> Sequence[int | None]:
+    rank = problem.model.rank
+    return further_ranks(problem, 0, 1) if isinstance(rank, str) else rank or [None]
+
+
+def further_ranks(problem: Problem, last: int | None, best: int | None) -> Sequence[int | None]:
+    """The ranks after `last` that auto must still try."""
+    if problem.model.rank != "auto" or last is None or best is None:
+        return []
+    return range(last + 1, min(best + _RANKS_PAST_BEST, problem.largest_rank) + 1)
 
 
 def multiples(problem: Problem, factors: tuple[float, ...]) -> list[float]:

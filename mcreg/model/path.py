@@ -1,4 +1,4 @@
-"""Paths: at one τ, start from B = 0 at λ_max and warm-start downwards.
+"""Paths: in one setting, start from B = 0 at λ_max and warm-start downwards.
 
 The loss is not convex, so this walk is what defines the estimate.
 """
@@ -12,37 +12,51 @@ from statistics import median
 
 import numpy as np
 
-from mcreg.model import grid as axes
+from mcreg.model import grid as grids
 from mcreg.model.coefficients import Coefficients
 from mcreg.model.problem import Problem
+from mcreg.model.requirements import require_unique_fit
+from mcreg.model.setting import Setting
 from mcreg.options import Accuracy, Grid
 from mcreg.resources import Workers
+from mcreg.solvers.maximum_likelihood import maximum_likelihood
 from mcreg.solvers.objective import Objective
-from mcreg.solvers.working_set import Solution, origin, solve, solve_unpenalised
+from mcreg.solvers.restarts import solve_from_both_sides
+from mcreg.solvers.working_set import Solution, origin, solve_unpenalised
 
 
 @dataclass(frozen=True)
 class Fit:
-    tau: float
+    setting: Setting
     lam: float
     objective: float
-    kkt: float
+    kkt: float  # infinite for a fit that ran away
     converged: bool
     iterations: int
     coefficients: Coefficients
+    estimates: dict[str, float]  # the likelihood's τ and variances
+    residual: float = np.nan  # see `Problem.residual`
 
 
 def walk(
-    problem: Problem, tau: float, lambdas: Sequence[float], at: Solution | None, accuracy: Accuracy
+    problem: Problem, setting: Setting, lambdas: Sequence[float], at: Solution | None = None
 ) -> Iterator[Solution]:
-    """The solution at each λ, going on from `at`, or else from the top of the path."""
-    objective = problem.objective(tau)
+    """The solution at each λ, going on from `at`, or else from the top of the path.
+
+    A fit that runs away ends the path. CoCoLasso's is left out, as it shows that none exists.
+    """
+    objective, accuracy = problem.objective(setting), problem.accuracy
     for lam in lambdas:
-        if lam == 0:
-            yield solve_unpenalised(objective, accuracy)
-            continue
-        at = _stride(objective, at or origin(objective, accuracy), lam, accuracy)
-        yield at
+        if setting.tau is None:
+            yield maximum_likelihood(objective, problem.tau_unit, accuracy)
+        elif lam == 0:
+            yield solve_unpenalised(objective, accuracy)[0]
+        else:
+            at = _stride(objective, at or origin(objective, accuracy), lam, accuracy)
+            if not (at.ran_away and setting.error_variance):
+                yield at
+            if at.ran_away:
+                return
 
 
 def _stride(objective: Objective, at: Solution, lam: float, accuracy: Accuracy) -> Solution:
@@ -51,18 +65,20 @@ def _stride(objective: Objective, at: Solution, lam: float, accuracy: Accuracy) 
     If at the recent pace the rest cannot be paid for, give up at once: the fit would not be the
     path's in any case.
     """
-    stones = _stepping_stones(at.lam, lam, axes.STEP**objective.penalty.reach)
+    stones = _stepping_stones(at.lam, lam, grids.STEP**objective.penalty.reach)
     left, recent = accuracy.max_iter, deque([0] * 5, maxlen=5)
     for passed, stone in enumerate(stones):
-        if left <= 1 or median(recent) * (len(stones) - passed) > left:
+        if left <= 1 or at.ran_away or median(recent) * (len(stones) - passed) > left:
             allowed = 1
             break
-        at = solve(objective, stone, at, replace(accuracy, max_iter=left - 1))
+        at = solve_from_both_sides(objective, stone, at, replace(accuracy, max_iter=left - 1))
         recent.append(at.iterations)
         left -= at.iterations
     else:
         allowed = left
-    at = solve(objective, lam, at, replace(accuracy, max_iter=allowed))
+    at = solve_from_both_sides(
+        objective, lam, at, replace(accuracy, max_iter=allowed), bool(stones)
+    )
     return replace(at, iterations=accuracy.max_iter - left + at.iterations)
 
 
@@ -75,36 +91,40 @@ def _stepping_stones(high: float, low: float, step: float) -> list[float]:
     return [high * (low / high) ** (i / steps) for i in range(1, steps)]
 
 
-def as_fit(problem: Problem, tau: float, solution: Solution) -> Fit:
+def as_fit(problem: Problem, setting: Setting, solution: Solution) -> Fit:
     numbers = solution.objective, solution.kkt, solution.converged, solution.iterations
-    return Fit(tau, solution.lam, *numbers, problem.coefficients(solution))
+    coefficients = problem.coefficients(setting, solution)
+    if setting.tau is None:
+        setting = replace(setting, tau=solution.estimates["tau"])
+    return Fit(setting, solution.lam, *numbers, coefficients, solution.estimates)
 
 
-def make_grid(
-    problem: Problem, grid: Grid, accuracy: Accuracy, extend: bool = False
-) -> tuple[list[float], list[float]]:
-    """The τ and λ axes, each from its largest value down."""
-    taus = axes.tau_values(problem, grid)
-    # λ_max depends on τ only through unpenalised predictors that have error.
-    relevant = taus if problem.phi[problem.factors == 0].any() else taus[:1]
-    lambda_max = max(origin(problem.objective(tau), accuracy).lam for tau in relevant)
-    lambdas = axes.lambda_values(problem, grid, lambda_max, extend)
+def make_axes(problem: Problem, grid: Grid, extend: bool = False) -> grids.Axes:
+    name, (taus, lower) = problem.model.penalty, grids.tau_values(problem, grid)
+    # λ_max depends on τ only through a frozen W, or unpenalised predictors that have error.
+    depends = problem.model.loss == "ca" or problem.phi[problem.factors == 0].any()
+    tops = (problem.objective(Setting(name, tau)) for tau in (taus if depends else taus[:1]))
+    lambda_max = max(origin(objective, problem.accuracy).lam for objective in tops)
+    lambdas = grids.lambda_values(problem, grid, lambda_max, extend)
     if lambdas[-1] == 0:
-        problem.require_unique_fit()
-    return taus, lambdas
+        require_unique_fit(problem)
+    return grids.Axes(name, taus, lower, grids.error_variances(problem), lambdas)
 
 
-def fit_paths(problem: Problem, grid: Grid, accuracy: Accuracy, workers: Workers) -> list[Fit]:
-    taus, lambdas = make_grid(problem, grid, accuracy)
-    workers.expect(len(taus) * len(lambdas))
+def fit_paths(
+    problem: Problem, settings: list[Setting], lambdas: list[float], workers: Workers
+) -> list[Fit]:
+    workers.expect(len(settings) * len(lambdas))
     fits: list[Fit] = []
     # Small τ takes longest, so it starts first.
-    for path in workers.map(_path, [(problem, tau, lambdas, accuracy) for tau in taus[::-1]]):
+    for path in workers.map(_path, [(problem, setting, lambdas) for setting in settings[::-1]]):
         fits = path + fits
         workers.done(len(path))
     return fits
 
 
-def _path(problem: Problem, tau: float, lambdas: list[float], accuracy: Accuracy) -> list[Fit]:
-    solutions = walk(problem, tau, lambdas, None, accuracy)
-    return [as_fit(problem, tau, solution) for solution in solutions]
+def _path(problem: Problem, setting: Setting, lambdas: list[float]) -> list[Fit]:
+    return [
+        replace(as_fit(problem, setting, solution), residual=problem.residual(solution))
+        for solution in walk(problem, setting, lambdas)
+    ]

@@ -1,4 +1,4 @@
-"""The penalties by name. Each is imported on demand, because importing one compiles it."""
+"""The penalties by name. Each is imported on demand, so that --help need not load numba."""
 
 from __future__ import annotations
 
@@ -11,11 +11,21 @@ if TYPE_CHECKING:
 PENALTIES = {
     "lasso": "mcreg.penalties.lasso:Lasso",
     "group": "mcreg.penalties.group:Group",
-    "sparse-group": "mcreg.penalties.group:SparseGroup",
+    "sparse-group": "mcreg.penalties.sparse_group:SparseGroup",
+    "scad": "mcreg.penalties.concave:SCAD",
+    "mcp": "mcreg.penalties.concave:MCP",
+    "group-scad": "mcreg.penalties.concave:GroupSCAD",
+    "group-mcp": "mcreg.penalties.concave:GroupMCP",
     "nuclear": "mcreg.penalties.nuclear:Nuclear",
     "ridge": "mcreg.penalties.smooth:Ridge",
     "none": "mcreg.penalties.smooth:Unpenalised",
 }
+AUTO = ("lasso", "group", "nuclear", "ridge")  # for sparse, row-sparse, low-rank and dense truths
+
+
+def members(penalty: str) -> tuple[str, ...]:
+    """The penalties that a value of --penalty names."""
+    return AUTO if penalty == "auto" else tuple(penalty.split(","))
 
 
 def penalty_type(name: str) -> type[Penalty]:

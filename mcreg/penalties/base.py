@@ -16,11 +16,11 @@ import numpy as np
 from numba import types
 
 from mcreg.arrays import Floats, Ints
-from mcreg.compiled import OUT_MATRIX, VECTOR, Kernel
+from mcreg.compiled import OUT_MATRIX, OUT_VECTOR, VECTOR, Kernel
 
-# prox(b, step, level, parameter) moves b to the minimiser of Pen + Σ ‖· − b‖² / (2 step),
+# prox(b, step, level, parameters) moves b to the minimiser of Pen + Σ ‖· − b‖² / (2 step),
 # and returns Pen there. With steps of 0 it only evaluates the penalty.
-PROX = types.float64(OUT_MATRIX, VECTOR, VECTOR, types.float64)
+PROX = types.float64(OUT_MATRIX, VECTOR, VECTOR, OUT_VECTOR)
 
 NEVER = -1
 
@@ -40,6 +40,7 @@ class Chart:
     kinks: Ints  # coordinates with one label meet a kink when they reach 0 together; or NEVER
     add_curvature: Callable[[Floats], None] | None = None  # adds the penalty's Hessian to a matrix
     bases: tuple[Floats, Floats] | None = None  # (U, V), where b = UCV'
+    diagonal: Floats | None = None  # the whole Hessian of an entrywise penalty
 
 
 @dataclass(frozen=True)
@@ -56,18 +57,25 @@ class Site:
 class Penalty(ABC):
     alpha: float = 1.0
     mix: float = 0.5
+    concavity: float | None = None
 
     prox: ClassVar[Kernel]
+    # Of the options that only some penalties can take, those that this one can.
+    takes: ClassVar[frozenset[str]] = frozenset({"alpha", "criterion"})
     by_row: ClassVar[bool] = True  # whether a unit is a row of B or an entry
     entrywise: ClassVar[bool] = False  # whether it is a sum over single entries
     rotation_invariant: ClassVar[bool] = False
     low_rank: ClassVar[bool] = False
+    bounded: ClassVar[bool] = False
     reach: ClassVar[int] = 1  # default grids span their usual ratio to this power
 
-    @property
-    def parameter(self) -> float:
-        """The number that `prox` receives besides the levels."""
-        return 0.0
+    def parameters(self, width: int) -> Floats:
+        """What `prox` receives besides the levels. It may keep notes there between calls."""
+        return np.empty(0)
+
+    def admit(self, b: Floats, xt: Floats) -> Floats:
+        """The B that meets any constraints and is nearest to `b` in its fitted values."""
+        return b
 
     def split(self, lam: float, y_spread: float) -> tuple[float, float]:
         """The weights that λ puts on this penalty and on ‖B‖²/2."""
@@ -77,9 +85,9 @@ class Penalty(ABC):
         """Inverse step lengths for the units, as near to `curvature` as `prox` can take."""
         return curvature
 
-    @abstractmethod
     def lambda_max(self, gradient: Floats, factors: Floats, xt: Floats) -> float:
         """Where the path starts, given the penalised rows of the gradient and of X'."""
+        return 0.0
 
     @abstractmethod
     def optimality(self, site: Site, expand: Callable[[Floats], Floats]) -> tuple[float, float]:
@@ -105,7 +113,12 @@ class Penalty(ABC):
 
 
 class SparsePenalty(Penalty):
-    """A penalty that holds most units at zero, so that they can be left out of the work."""
+    """A penalty that holds most units at zero, so that they can be left out of the work.
+
+    Its path starts where the first of them enters.
+    """
+
+    takes = Penalty.takes | {"adaptive"}
 
     @abstractmethod
     def pull(self, gradient: Floats) -> Floats:
@@ -115,14 +128,9 @@ class SparsePenalty(Penalty):
     def distances(self, site: Site) -> Floats:
         """Each unit's distance of −gradient from the subdifferential."""
 
-    def entry_points(self, gradient: Floats, factors: Floats) -> Floats:
-        """For each unit of the given rows of B, the λ below which it leaves zero."""
-        pull = self.pull(gradient if self.by_row else gradient.reshape(-1, 1))
-        weight = np.where(factors > 0, self.alpha * factors, np.inf)
-        return (pull.reshape(factors.size, -1) / weight[:, None]).ravel()
-
-    def lambda_max(self, gradient: Floats, factors: Floats, xt: Floats) -> float:
-        return float(self.entry_points(gradient, factors).max())
+    def feasible(self, gradient: Floats, b: Floats) -> Floats:
+        """The part of the gradient that a unit at zero could follow, given the other units."""
+        return gradient
 
     def optimality(self, site: Site, expand: Callable[[Floats], Floats]) -> tuple[float, float]:
         return float(self.distances(site).max(initial=0.0)), site.lam

@@ -8,7 +8,7 @@ from mcreg.penalties.base import NEVER, PROX, Chart, Site, SparsePenalty
 
 
 @kernel(PROX)
-def _prox(b: Floats, step: Floats, level: Floats, _: float) -> float:
+def _prox(b: Floats, step: Floats, level: Floats, _: Floats) -> float:
     entries, total = b.reshape(b.size), 0.0
     for e in range(entries.size):
         threshold = step[e] * level[e]
@@ -19,6 +19,7 @@ def _prox(b: Floats, step: Floats, level: Floats, _: float) -> float:
 
 class Lasso(SparsePenalty):
     prox = _prox
+    takes = SparsePenalty.takes | {"per_response"}
     by_row = False
     entrywise = True
 

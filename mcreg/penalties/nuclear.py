@@ -13,7 +13,7 @@ from mcreg.penalties.base import NEVER, PROX, Chart, Penalty, Site, numerical_ra
 
 
 @kernel(PROX)
-def _prox(b: Floats, step: Floats, level: Floats, _: float) -> float:
+def _prox(b: Floats, step: Floats, level: Floats, _: Floats) -> float:
     height, width = b.shape
     if height == 0:
         return 0.0

@@ -10,7 +10,7 @@ from mcreg.penalties.base import NEVER, PROX, Chart, Penalty, Site
 
 
 @kernel(PROX)
-def _prox(b: Floats, step: Floats, level: Floats, _: float) -> float:
+def _prox(b: Floats, step: Floats, level: Floats, _: Floats) -> float:
     return 0.0
 
 
@@ -30,13 +30,12 @@ class _Smooth(Penalty):
 
 
 class Unpenalised(_Smooth):
+    takes = frozenset({"rank", "criterion"})
     reach = 0  # a path of one point, λ = 0
-
-    def lambda_max(self, gradient: Floats, factors: Floats, xt: Floats) -> float:
-        return 0.0
 
 
 class Ridge(_Smooth):
+    takes = frozenset({"per_response"})
     rotation_invariant = True
     reach = 2  # λ competes with the squares of X's singular values
 

@@ -7,12 +7,14 @@ import numpy as np
 from mcreg.arrays import Bools, Floats
 from mcreg.errors import count, listing
 from mcreg.io.inputs import Study
-from mcreg.model.path import Fit
 from mcreg.model.scaling import Scaling
-from mcreg.options import Grid
+from mcreg.options import Grid, Model
+from mcreg.selection.criteria import Paths
 from mcreg.selection.cross_validation import Validation
+from mcreg.selection.search import Search
 
 _CODES = (-9, -99, -999, -9999, 999, 9999)  # often used for a missing value
+_NO_MINIMUM = "CoCoLasso has no minimum below some lambda, so its path ends there."
 
 
 def _named(names: list[str], which: Bools) -> str:
@@ -70,16 +72,39 @@ def _coded(values: Floats) -> Iterator[tuple[int, Bools]]:
             yield code, columns
 
 
-def about_fits(fits: list[Fit]) -> Iterator[str]:
-    if failures := sum(not fit.converged for fit in fits):
+def _ran_away(paths: int) -> str:
+    return (
+        f"On {count(paths, 'path')} the coefficients ran away towards infinity, as they can under "
+        "a bounded penalty and a small tau. The path stops at that fit, which is never selected."
+    )
+
+
+def about_paths(paths: Paths, model: Model) -> Iterator[str]:
+    fits, lambdas = paths.fits, paths.lambdas
+    if runaways := sum(fit.kkt == np.inf for fit in fits):
+        yield _ran_away(runaways)
+    if failures := sum(not fit.converged for fit in fits) - runaways:
         yield f"{failures:,} of {count(len(fits), 'fit')} did not converge. Raise --max-iter."
+    if model.loss == "coco" and len(fits) < len(lambdas) * len({fit.setting for fit in fits}):
+        yield _NO_MINIMUM
+    if paths.judgements and paths.chosen is not None:
+        chosen = fits[paths.chosen]
+        judged = [
+            fit.lam
+            for fit, judgement in zip(fits, paths.judgements, strict=True)
+            if fit.setting == chosen.setting and not np.isnan(judgement.value)
+        ]
+        if len(lambdas) > 1 and chosen.lam == judged[-1]:
+            yield (
+                "The criterion is least at the last lambda that it could judge. Try smaller ones, "
+                "or mcreg cv if the model is already large."
+            )
+        yield from _rank_edge(chosen.setting.rank, model, paths.scaling)
 
 
-def about_validation(
-    validation: Validation, study: Study, scaling: Scaling, grid: Grid
-) -> Iterator[str]:
-    best, trials = validation.best, validation.trials
-    folds = [holdout.problem.scaling for holdout in validation.holdouts]
+def about_search(search: Search, study: Study, model: Model, grid: Grid) -> Iterator[str]:
+    validation, scaling = search.winner, search.scaling
+    best, folds = validation.best, validation.scalings
     idle = scaling.y_varies & ~np.all([fold.y_varies for fold in folds], axis=0)
     if idle.any():
         yield (
@@ -93,6 +118,10 @@ def about_validation(
             f"A training fold lacks a level of a covariate ({names}), so its held-out samples were "
             "predicted without that effect. This adds to the error."
         )
+    curves = [curve for each in search.validations for curve in each.curves]
+    if runaways := sum(curve.ran_away for curve in curves):
+        yield _ran_away(runaways)
+    trials = [trial for curve in curves for trial in curve.trials[: -1 if curve.ran_away else None]]
     if failures := sum(trial.failures for trial in trials):
         points = count(sum(trial.failures > 0 for trial in trials), "grid point")
         yield (
@@ -103,7 +132,9 @@ def about_validation(
         yield "The model predicts no better than the empty model, within the noise of the folds."
     else:
         yield from _edges(validation, grid)
-        if best.fit.tau == np.inf and len(validation.taus) > 1:
+        setting = best.curve.setting
+        yield from _rank_edge(setting.rank, model, scaling)
+        if setting.tau == np.inf and any(curve.setting.tau != np.inf for curve in curves):
             yield "The best tau is Inf: the covariance link did not help on these data."
 
 
@@ -116,13 +147,24 @@ def _no_better_than_empty(validation: Validation) -> bool:
 
 
 def _edges(validation: Validation, grid: Grid) -> Iterator[str]:
-    fit, lambdas, taus = validation.best.fit, validation.lambdas, validation.taus
-    if len(lambdas) > 1 and fit.lam == lambdas[-1] > 0:
+    curve, lambdas = validation.best.curve, validation.lambdas
+    chosen = [trial.fit.lam for trial in validation.best.trials]
+    whose = "The best lambda" + " of some responses" * (len(chosen) > 1)
+    if len(lambdas) > 1 and min(chosen) == lambdas[-1] > 0:
         remedy = "Try smaller ones" if grid.lambda_is_set else "These data need almost no penalty"
-        yield f"The best lambda is the smallest, at the edge of the grid. {remedy}."
-    if len(lambdas) > 1 and fit.lam == lambdas[0] and grid.lambda_:
-        yield "The best lambda is the largest, at the edge of the grid. Try larger ones."
-    if len(taus) > 1 and fit.tau == taus[-1]:
+        yield f"{whose} is the smallest, at the edge of the grid. {remedy}."
+    if len(lambdas) > 1 and max(chosen) == lambdas[0] and grid.lambda_:
+        yield f"{whose} is the largest, at the edge of the grid. Try larger ones."
+    first, last = validation.curves[0].setting, validation.curves[-1].setting
+    if first.tau != curve.setting.tau == last.tau:
         yield "The best tau is the smallest, at the edge of the grid. Try smaller ones with --tau."
-    if len(taus) > 1 and fit.tau == taus[0] < np.inf:
+    if last.tau != curve.setting.tau == first.tau != np.inf:
         yield "The best tau is the largest, at the edge of the grid. Add inf to --tau."
+    if first.error_variance != curve.setting.error_variance == last.error_variance:
+        yield "The best error variance is the largest that was tried. List others to try more."
+
+
+def _rank_edge(rank: int | None, model: Model, scaling: Scaling) -> Iterator[str]:
+    most = min(scaling.predictors.size, scaling.responses.size)
+    if isinstance(model.rank, tuple) and model.rank[0] < model.rank[-1] == rank != most:
+        yield "The best rank is the largest that was tried. List larger ones, or give --rank auto."

@@ -5,13 +5,22 @@ import textwrap
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from mcreg.errors import count
+from mcreg.errors import count, flag
+from mcreg.io.path_files import KEYS
 from mcreg.io.record import Record, to_json
-from mcreg.model.coefficients import Factored
+from mcreg.model.coefficients import Coefficients, Factored
 
 _WIDTH = 100
 _SCALES = {"both": "X and Y standardised", "x": "X standardised", "none": "centred only"}
+_LOSSES = {
+    "mc": "mean-covariance loss",
+    "likelihood": "Gaussian likelihood",
+    "ca": "convex approximation",
+    "coco": "CoCoLasso's loss",
+}
+_TITLES = {"error_variance": "Error var", "se": "SE", "df": "DF"}
 _ROLES = {"x": "X", "y": "Y", "samples": "Samples", "predictors": "Predictors"}
 
 
@@ -26,6 +35,9 @@ def as_json(record: Record, folder: str | None) -> dict[str, Any]:
 
 def as_text(record: Record, folder: str | None) -> str:
     body = _validation(record) if "cv" in record.tables else _path(record)
+    if record.selected and "sigma1_sq" in record.selected:
+        first, second = (number(record.selected[f"sigma{i}_sq"]) for i in (1, 2))
+        body += ["", f"Variances, on the scaled data: sigma1^2 = {first}, sigma2^2 = {second}"]
     notices = [_wrap("Note: ", notice) for notice in record.run["notices"]]
     parts = [_heading(record), body, notices, _files(record, folder) if folder else []]
     return "\n\n".join("\n".join(part) for part in parts if part)
@@ -52,18 +64,18 @@ def _heading(record: Record) -> list[str]:
         )
     if options["weights"]:
         data.append(f"weighted by {options['weights']}")
-    penalty = "no penalty" if options["penalty"] == "none" else f"{options['penalty']} penalty"
-    if options["penalty"] == "sparse-group":
-        penalty += f", mix {options['mix']:g}"
-    if options["alpha"] < 1:
-        penalty += f", alpha {options['alpha']:g}"
     lines = [(_ROLES[role], f"{i['source']} ({i['read_as']})") for role, i in run["inputs"].items()]
     lines += [
         ("Data", ", ".join(data)),
-        ("Model", f"mean-covariance loss, {penalty}, {_SCALES[options['scale']]}"),
+        ("Model", _model(options, list(path["penalty"].unique()))),
     ]
-    taus, lambdas = path["tau"].nunique(), path["lambda"].nunique()
-    grid = f"{count(len(path), 'point')} ({taus} tau, {lambdas} lambda)"
+    counts = path.filter(KEYS).nunique()
+    axes = [
+        f"{size} {axis.replace('_', ' ')}"
+        for axis, size in counts.items()
+        if size > 1 or axis in ("tau", "lambda")
+    ]
+    grid = f"{count(len(path), 'point')} ({', '.join(axes)})"
     if run["command"] == "cv":
         folds = f"{sizes['folds']} folds"
         if options["foldid"]:
@@ -77,6 +89,19 @@ def _heading(record: Record) -> list[str]:
     return [_wrap(f"{label}:".ljust(width), text) for label, text in [*lines, ("Grid", grid)]]
 
 
+def _model(options: dict[str, Any], penalties: list[str]) -> str:
+    names = " or ".join(penalties).replace("none", "no")
+    words = [_LOSSES[options["loss"]], "adaptive " * options["adaptive"] + f"{names} penalty"]
+    details = {
+        f"mix {options['mix']:g}": "sparse-group" in penalties,
+        f"alpha {options['alpha']:g}": options["alpha"] < 1,
+        f"concavity {options['concavity']}": options["concavity"],
+        f"at most {count(options['max_predictors'] or 0, 'predictor')}": options["max_predictors"],
+        "a lambda for each response": options["per_response"],
+    }
+    return ", ".join([*words, *filter(details.get, details), _SCALES[options["scale"]]])
+
+
 def _columns(rows: list[list[str]]) -> list[str]:
     """Labels to the left, and numbers to the right."""
     widths = [max(len(row[j]) for row in rows if j < len(row)) for j in range(len(rows[0]))]
@@ -86,62 +111,96 @@ def _columns(rows: list[list[str]]) -> list[str]:
     ]
 
 
-def _rank(record: Record, row: int) -> int | None:
-    b = record.fits[row].b
-    return b.rank if isinstance(b, Factored) else None
+def _rank(fit: Coefficients) -> int | None:
+    return fit.b.rank if isinstance(fit.b, Factored) else None
+
+
+def _models(record: Record, shown: dict[str, dict[str, Any]], measures: list[str]) -> list[str]:
+    """A table with a row for each point. It leaves out the columns that would say nothing."""
+    path, rows = record.tables["path"], []
+    for label, point in shown.items():
+        fit = record.fit_at(point) if "penalty" in point else None
+        nonzero, predictors = fit.b.size() if fit else (0, 0)
+        cells = {"penalty": point.get("penalty")} if path["penalty"].nunique() > 1 else {}
+        cells |= {"error_variance" if "error_variance" in path else "tau": None, "lambda": None}
+        cells = {key: point.get(key) for key in [*cells, *measures]}
+        cells |= {"lambda": "each"} if "lambdas" in point else {}
+        rank = fit and _rank(fit)
+        cells |= {"rank": rank, "nonzero": nonzero if rank is None else None}
+        rows.append({"": label, **cells, "predictors": predictors})
+    keys = [
+        key
+        for key in rows[0]
+        if any(row[key] is not None for row in rows if row["lambda"] is not None)
+    ]
+    titles = [_TITLES.get(key, key.capitalize()) for key in keys]
+    return _columns([titles, *([_cell(row[key]) for key in keys] for row in rows)])
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return number(value)
+    return "" if value is None else value if isinstance(value, str) else f"{value:,}"
 
 
 def _validation(record: Record) -> list[str]:
-    cv, path, run = record.tables["cv"], record.tables["path"], record.run
+    cv, options = record.tables["cv"].query("converged"), record.run["options"]
     assert record.selected
-    shown = {
-        "min": record.row_of(record.selected["min"]),
-        "1se": record.row_of(record.selected["one_se"]),
+    best = record.selected["min"]
+    shown = {"min": best, "1se": record.selected["one_se"]}
+    shown = {name + " (selected)" * (name == options["select"]): shown[name] for name in shown}
+    rivals = {
+        f"best {penalty}": rows
+        for penalty, rows in cv.groupby("penalty", sort=False)
+        if penalty != best["penalty"] and "lambdas" not in best
     }
-    ordinary = cv[(cv["tau"] == np.inf) & cv["converged"]]
-    if len(ordinary) and cv["tau"][shown["min"]] < np.inf:
-        shown["best at tau = Inf"] = ordinary["error"].idxmin()
-    low_rank = _rank(record, 0) is not None
-    rows = [["", "Tau", "Lambda", "Error", "SE", "Rank" if low_rank else "Nonzero", "Predictors"]]
-    for label, row in shown.items():
-        size = _rank(record, row) if low_rank else path["nonzero"][row]
-        rows.append([
-            label + " (selected)" * (label == run["options"]["select"]),
-            *(number(cv[column][row]) for column in ("tau", "lambda", "error", "se")),
-            f"{size:,}", f"{path['predictors'][row]:,}",
-        ])  # fmt: skip
-    rows.append(
-        ["empty model", "", "", number(run["empty"]["error"]), number(run["empty"]["se"]), "0", "0"]
-    )
-    unit = ", relative to each response's variance" * (run["options"]["scale"] == "both")
-    return [f"Measure: out-of-fold mean squared error{unit}", "", *_columns(rows)]
+    if best["tau"] < np.inf and len(ordinary := cv[cv["tau"] == np.inf]):
+        rivals["best at tau = Inf"] = ordinary
+    shown |= {label: rows.loc[rows["error"].idxmin()].to_dict() for label, rows in rivals.items()}
+    shown["empty model"] = record.run["empty"]
+    measure = "out-of-fold mean squared error"
+    if len(options["error_variance"] or ()) == 1:
+        measure += ", corrected for the errors in X"
+    measure += ", relative to each response's variance" * (options["scale"] == "both")
+    return [_wrap("Measure: ", measure), "", *_models(record, shown, ["error", "se"])]
 
 
 def _path(record: Record) -> list[str]:
-    """The model's size over a part of the grid that fits the screen."""
-    path, low_rank = record.tables["path"], _rank(record, 0) is not None
-    taus, lambdas = _some(path["tau"].unique(), 8), _some(path["lambda"].unique(), 9)
-    rows = [["Lambda \\ Tau", *map(number, taus)]]
-    for lam in lambdas:
-        rows.append([number(lam)])
-        for row in (record.row_of({"tau": tau, "lambda": lam}) for tau in taus):
-            size = _rank(record, row) if low_rank else path["nonzero"][row]
-            rows[-1].append(f"{size:,}" if path["converged"][row] else "failed")
-    title = "Rank" if low_rank else "Nonzero coefficients"
-    part = len(taus) * len(lambdas) < len(path)
-    return [f"{title}{', on a part of the grid' * part}:", "", *_columns(rows)]
+    """The selected fit, or else the model's size over a part of the grid that fits the screen."""
+    path, criterion = record.tables["path"], record.run["options"]["criterion"]
+    if record.selected:
+        point = path.loc[record.row_of(record.selected)].to_dict()
+        label = f"least {criterion.upper()}" if criterion else "fit"
+        return _models(record, {label: point}, ["criterion", "df"] if criterion else ["objective"])
+    low_rank = _rank(record.fits[0]) is not None and path["rank"].isna().all()
+    sizes = path["predictors" if path["rank"].notna().any() else "nonzero"]
+    sizes = pd.Series(map(_rank, record.fits)) if low_rank else sizes
+    cells = sizes.map("{:,}".format).where(path["converged"], "failed")
+    across = [key for key in path.filter(KEYS[3:]) if path[key].notna().any()]
+    across = ["tau"] * ("error_variance" not in path) + across
+    table = path.assign(cell=cells).pivot(index="lambda", columns=across, values="cell")
+    table = table.iloc[::-1].reindex(columns=path.set_index(across).index.unique()).fillna("")
+    part = table.iloc[_some(len(table), 9), _some(table.shape[1], 8)]
+    rows = [
+        [_TITLES.get(key, key.capitalize()), *map(number, part.columns.get_level_values(key))]
+        for key in across
+    ]
+    rows[-1][0] = f"Lambda \\ {rows[-1][0]}"
+    rows += [[number(lam), *line] for lam, line in part.iterrows()]
+    title = "Rank" if low_rank else "Predictors" if "rank" in across else "Nonzero coefficients"
+    return [f"{title}{', on a part of the grid' * (part.size < table.size)}:", "", *_columns(rows)]
 
 
-def _some(values: Any, most: int) -> Any:
-    return values[np.unique(np.linspace(0, len(values) - 1, most).round().astype(int))]
+def _some(size: int, most: int) -> Any:
+    return np.unique(np.linspace(0, size - 1, most).round().astype(int))
 
 
 def example_point(record: Record) -> str:
     """Options that name a fit from the middle of the path."""
-    path = record.tables["path"].query("converged")
-    path = path[path["tau"] == path["tau"].iloc[0]]
-    tau, lam = path[["tau", "lambda"]].iloc[len(path) // 2]
-    return f"--tau {number(tau)} --lambda {number(lam)}"
+    path = record.tables["path"].query("converged").filter(KEYS[1:]).dropna(axis=1)
+    setting = path.drop(columns="lambda")
+    first = path[(setting == setting.iloc[0]).all(axis=1)]
+    return " ".join(f"{flag(key)} {number(first[key].iloc[len(first) // 2])}" for key in path)
 
 
 def _files(record: Record, folder: str) -> list[str]:

@@ -12,61 +12,97 @@ from mcreg.model.data import Moments
 
 if TYPE_CHECKING:  # importing these would load the solver, which reading a result does not need
     from mcreg.io.inputs import Study
+    from mcreg.model.factors import Factors
     from mcreg.model.path import Fit
-    from mcreg.selection.cross_validation import Validation
-    from mcreg.selection.curves import Score
+    from mcreg.selection.curves import Pick
+    from mcreg.selection.search import Search
+
+Tables = dict[str, pd.DataFrame]
 
 
-def _grid(penalty: str, fits: list[Fit]) -> pd.DataFrame:
-    grid = {"tau": [fit.tau for fit in fits], "lambda": [fit.lam for fit in fits]}
-    return pd.DataFrame({"penalty": penalty, **grid, "rank": pd.array([None] * len(fits), "Int64")})
+def _place(fit: Fit) -> dict[str, Any]:
+    setting = fit.setting
+    return {"penalty": setting.penalty, "tau": setting.tau, "lambda": fit.lam, "rank": setting.rank}
 
 
-def path_table(penalty: str, fits: list[Fit]) -> pd.DataFrame:
-    table = _grid(penalty, fits)
-    table[["nonzero", "predictors"]] = [fit.coefficients.b.size() for fit in fits]
-    measures = ("objective", "kkt", "converged", "iterations")
-    return table.assign(**{name: [getattr(fit, name) for fit in fits] for name in measures})
+def _variances(fit: Fit) -> dict[str, float]:
+    """The columns that only some losses have. They come last."""
+    if fit.setting.error_variance is not None:
+        return {"error_variance": fit.setting.error_variance}
+    return {name: value for name, value in fit.estimates.items() if name != "tau"}
 
 
-def point(penalty: str, fit: Fit, score: Score | None) -> dict[str, Any]:
+def path_table(fits: list[Fit]) -> pd.DataFrame:
+    def row(fit: Fit) -> dict[str, Any]:
+        size = dict(zip(("nonzero", "predictors"), fit.coefficients.b.size(), strict=True))
+        measures = ("objective", "kkt", "converged", "iterations")
+        return (
+            _place(fit) | size | {name: getattr(fit, name) for name in measures} | _variances(fit)
+        )
+
+    return pd.DataFrame(map(row, fits)).astype({"rank": "Int64"})
+
+
+def point(fit: Fit) -> dict[str, Any]:
     """One grid point, as `selected.json` gives it."""
-    place = {"penalty": penalty, "tau": fit.tau, "lambda": fit.lam, "rank": None}
-    errors = {"error": score and score.error, "se": score and score.se}
-    return place | errors | {"nonzero": fit.coefficients.b.size()[0]}
+    measures = {"error": None, "se": None, "nonzero": fit.coefficients.b.size()[0]}
+    return _place(fit) | measures | _variances(fit)
+
+
+def picked(pick: Pick, responses: list[str], p: int) -> dict[str, Any]:
+    """A choice of cross-validation, which may have a λ for each response."""
+    found = point(pick.trials[0].fit) | {"error": pick.score.error, "se": pick.score.se}
+    if len(pick.trials) > 1:
+        lambdas = {name: t.fit.lam for name, t in zip(responses, pick.trials, strict=True)}
+        found |= {"lambda": None, "nonzero": pick.coefficients(p).b.size()[0], "lambdas": lambdas}
+    return found
 
 
 def cv_tables(
-    path: pd.DataFrame,
-    validation: Validation,
-    study: Study,
-    folds: list[list[str]],
-    labels: list[str],
-) -> dict[str, pd.DataFrame]:
+    path: pd.DataFrame, search: Search, study: Study, folds: list[list[str]], labels: list[str]
+) -> Tables:
     """`folds` gives each sample's fold in each repeat, and `labels` all the folds in order."""
-    trials, grid = validation.trials, path.iloc[:, :4]
+    curves = [curve for validation in search.validations for curve in validation.curves]
+    trials = [trial for curve in curves for trial in curve.trials]
+    scores = curves[0].scorer.scores(np.array([trial.squares for trial in trials]))
+    grid, last = path.iloc[:, :4], path.filter(["error_variance"])
     by_point = grid.assign(
-        error=[trial.score.error for trial in trials],
-        se=[trial.score.se for trial in trials],
+        error=[score.error for score in scores],
+        se=[score.se for score in scores],
         nonzero=path["nonzero"],
         converged=[not trial.failures for trial in trials],
+        **last,
     )
-    errors = np.array([trial.score.by_fold for trial in trials])
+    errors = np.array([score.by_fold for score in scores])
     row, repeat, fold = np.indices(errors.shape).reshape(3, -1)
-    by_fold = grid.iloc[row].reset_index(drop=True)
-    by_fold = by_fold.assign(fold=np.array(labels)[fold], error=errors.ravel())
-    by_fold["repeat"] = repeat + 1
+    by_fold = grid.iloc[row].assign(
+        fold=np.array(labels)[fold],
+        error=errors.ravel(),
+        repeat=repeat + 1,
+        **{name: column.to_numpy()[row] for name, column in last.items()},
+    )
     samples, responses = pd.Index(study.samples, name="id"), study.schema.responses
+    by_response = accuracy(responses, study.data.y, search.predictions, study.data.weights)
+    if len(chosen := search.winner.chosen.trials) > 1:
+        by_response["lambda"] = [trial.fit.lam for trial in chosen]
     names = ["fold", *(f"fold_{number}" for number in range(2, len(folds) + 1))]
     return {
         "cv": by_point,
-        "cv_folds": by_fold,
-        "cv_responses": accuracy(
-            responses, study.data.y, validation.predictions, study.data.weights
-        ),
-        "cv_predictions": pd.DataFrame(validation.predictions[0], samples, responses),
+        "cv_folds": by_fold.reset_index(drop=True),
+        "cv_responses": by_response,
+        "cv_predictions": pd.DataFrame(search.predictions[0], samples, responses),
         "folds": pd.DataFrame(dict(zip(names, folds, strict=True)), samples),
     }
+
+
+def factor_tables(factors: Factors, study: Study) -> Tables:
+    rows = {
+        "scores": pd.Index(study.samples, name="id"),
+        "x_loadings": pd.Index(study.schema.predictors, name="predictor"),
+        "y_loadings": pd.Index(study.schema.responses, name="response"),
+    }
+    columns = [f"component{number + 1}" for number in range(factors.scores.shape[1])]
+    return {name: pd.DataFrame(getattr(factors, name), rows[name], columns) for name in rows}
 
 
 def accuracy(responses: list[str], y: Floats, predictions: Floats, weights: Floats) -> pd.DataFrame:

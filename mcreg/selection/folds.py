@@ -1,7 +1,5 @@
 """Assigning samples to folds."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from mcreg.arrays import Ints
@@ -9,7 +7,7 @@ from mcreg.errors import InputError, count
 from mcreg.options import Selection
 
 
-def random_folds(n: int, groups: Sequence[str] | None, selection: Selection) -> Ints:
+def random_folds(n: int, groups: Ints | None, selection: Selection) -> Ints:
     """Each sample's fold, from 0, in a line for each repeat. A group stays in one fold."""
     member = np.arange(n) if groups is None else np.unique(groups, return_inverse=True)[1]
     sizes, folds = np.bincount(member), selection.folds

@@ -1,5 +1,6 @@
-"""The simulation designs of Molstad et al., reconstructed."""
+"""The simulation designs: those of Molstad et al., reconstructed, and one for reduced rank."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,39 @@ from mcreg.arrays import Floats
 from mcreg.options import Design
 
 TEST_ROWS = 1000
+_SIGNAL_ROWS, _SIGNAL_RANK = 10, 3  # of sparse-rank
+
+Generator = np.random.Generator
+
+
+@dataclass(frozen=True)
+class Truth:
+    """Z ~ N(0, AR(ρ)), X = Z + N(0, σ²I), and Y = ZB + N(0, γ² AR(ρ_y)) + N(0, I) `shared`."""
+
+    b: Floats
+    rho: float
+    x_error: float = 0.0
+    y_error: float = 3.0
+    y_rho: float = 0.0
+    shared: Floats | None = None
+    link: float = 0.0  # σ², in the covariance σ²B'B + γ²I that the design has or resembles
+
+    def sample(self, generator: Generator, n: int) -> tuple[Floats, Floats]:
+        p, q = self.b.shape
+        z = _autoregressive(generator.standard_normal((p, n)), self.rho).T
+        x = z + np.sqrt(self.x_error) * generator.standard_normal((n, p))
+        noise = _autoregressive(generator.standard_normal((n, q)).T, self.y_rho).T
+        y = z @ self.b + np.sqrt(self.y_error) * noise
+        if self.shared is not None:
+            y += generator.standard_normal((n, len(self.shared))) @ self.shared
+        return x, y
+
+    def latent_error(self, gap: Floats) -> float:
+        """tr(D'Σ_Z D), as the squared norm of L'D, where Z is made as L times white noise."""
+        total = gap.copy()
+        for j in range(len(gap) - 2, -1, -1):
+            total[j] += self.rho * total[j + 1]
+        return float(np.square(total[0]).sum() + (1 - self.rho**2) * np.square(total[1:]).sum())
 
 
 @dataclass(frozen=True)
@@ -16,25 +50,62 @@ class Simulated:
     y: Floats
     x_test: Floats
     y_test: Floats
-    b: Floats
+    truth: Truth
 
 
-def generate(design: Design) -> Simulated:
-    """Model 1: Y = ZB + N(0, 3I), but X = Z + N(0, σ²I) is observed in place of Z."""
-    generator = np.random.default_rng(design.seed)
-    b = _coefficients(generator, design.p, design.q)
-
-    def sample(n: int) -> tuple[Floats, Floats]:
-        z = _autoregressive(generator, n, design.p, 0.5)
-        x = z + np.sqrt(design.setting) * generator.standard_normal(z.shape)
-        return x, z @ b + np.sqrt(3) * generator.standard_normal((n, design.q))
-
-    return Simulated(*sample(design.n), *sample(TEST_ROWS), b)
+def generate(design: Design, seed: int | tuple[int, ...]) -> Simulated:
+    generator = np.random.default_rng(seed)
+    truth = _MODELS[design.model](generator, design)
+    return Simulated(*truth.sample(generator, design.n), *truth.sample(generator, TEST_ROWS), truth)
 
 
-def _coefficients(generator: np.random.Generator, p: int, q: int) -> Floats:
+def _noisy_predictors(generator: Generator, design: Design) -> Truth:
+    variance = 1.0 if design.model == "low-dim" else design.setting
+    return Truth(_triples(generator, design), 0.5, x_error=variance, link=variance)
+
+
+def _linked_errors(generator: Generator, design: Design) -> Truth:
+    b = _triples(generator, design)
+    return Truth(b, 0.7, shared=np.sqrt(design.setting) * b, link=design.setting)
+
+
+def _correlated_errors(generator: Generator, design: Design) -> Truth:
+    y_rho = 0.7 if design.model == "3" else 0.9
+    return Truth(_triples(generator, design), 0.5, 0.5, design.setting, y_rho, link=0.5)
+
+
+def _noisy_factors(generator: Generator, design: Design) -> Truth:
+    c, a = np.linalg.qr(generator.standard_normal((design.p, 5)))[0], np.zeros((design.q, 5))
+    for row in a:
+        signs = generator.choice([-1, 1], 2)
+        row[generator.choice(5, 2, replace=False)] = signs * generator.uniform(0, 10, 2)
+    a *= np.sqrt(15) / np.linalg.norm(a, axis=1, keepdims=True)
+    return Truth(c @ a.T, 0.7, shared=np.sqrt(design.setting) * a.T, link=design.setting)
+
+
+def _sparse_rank(generator: Generator, design: Design) -> Truth:
+    """The nonzero singular values are equal, and the rows' mean square norm is the setting's."""
+    rank, b = min(_SIGNAL_RANK, design.q), np.zeros((design.p, design.q))
+    u, v = (np.linalg.qr(generator.standard_normal((k, rank)))[0] for k in (_SIGNAL_ROWS, design.q))
+    size = design.setting * np.sqrt(_SIGNAL_ROWS / rank)
+    b[generator.choice(design.p, _SIGNAL_ROWS, replace=False)] = size * u @ v.T
+    return Truth(b, 0.5, y_error=1.0)
+
+
+_MODELS: dict[str, Callable[[Generator, Design], Truth]] = {
+    "1": _noisy_predictors,
+    "2": _linked_errors,
+    "3": _correlated_errors,
+    "4": _noisy_factors,
+    "5": _correlated_errors,
+    "low-dim": _noisy_predictors,
+    "sparse-rank": _sparse_rank,
+}
+
+
+def _triples(generator: Generator, design: Design) -> Floats:
     """Each response has ±2 on one of three triples of predictors, and ±1 on three others."""
-    triples, b = generator.choice(p, (3, 3), replace=False), np.zeros((p, q))
+    triples, b = generator.choice(design.p, (3, 3), replace=False), np.zeros((design.p, design.q))
     for column in b.T:
         column[generator.choice(triples)] = generator.choice([-2, 2], 3)
         others = generator.choice(np.flatnonzero(column == 0), 3, replace=False)
@@ -42,9 +113,8 @@ def _coefficients(generator: np.random.Generator, p: int, q: int) -> Floats:
     return b
 
 
-def _autoregressive(generator: np.random.Generator, n: int, p: int, rho: float) -> Floats:
-    """Rows whose covariance has the entries ρ^|j − k|."""
-    z = generator.standard_normal((p, n))
-    for j in range(1, p):
-        z[j] = rho * z[j - 1] + np.sqrt(1 - rho**2) * z[j]
-    return z.T
+def _autoregressive(white: Floats, rho: float) -> Floats:
+    """Give the rows the correlations ρ^|j − k|, in place."""
+    for j in range(1, len(white)):
+        white[j] = rho * white[j - 1] + np.sqrt(1 - rho**2) * white[j]
+    return white

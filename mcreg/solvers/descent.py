@@ -31,8 +31,8 @@ def descend(
     by_entry = np.repeat([problem.ridge, 1 / problem.metric], width, axis=1)
     step, spent = _descend(
         loss.kernel, loss.block, *loss.workspace(),
-        penalty.prox, penalty.parameter, problem.level, by_entry,
-        b, gradient, start.value, problem.rounding, step, target, budget,
+        penalty.prox, problem.parameters, problem.level, by_entry,
+        b, gradient, start.value, start.loss.kappa, problem.rounding, step, target, budget,
     )  # fmt: skip
     return b.reshape(-1, width), step, spent
 
@@ -95,16 +95,16 @@ def _is_within(r: Floats, units: int, target: float) -> bool:
 _FLOAT = types.float64
 _SIGNATURE = types.Tuple((_FLOAT, types.intp))(
     types.FunctionType(EVALUATE), BLOCK, OUT_MATRIX, OUT_MATRIX,
-    types.FunctionType(PROX), _FLOAT, VECTOR, MATRIX,
-    OUT_VECTOR, OUT_VECTOR, _FLOAT, _FLOAT, _FLOAT, _FLOAT, types.intp,
+    types.FunctionType(PROX), OUT_VECTOR, VECTOR, MATRIX,
+    OUT_VECTOR, OUT_VECTOR, _FLOAT, _FLOAT, _FLOAT, _FLOAT, _FLOAT, types.intp,
 )  # fmt: skip
 
 
 @kernel(_SIGNATURE)
 def _descend(
     evaluate: Any, block: Any, a: Floats, latent: Floats,
-    prox: Any, parameter: float, level: Floats, by_entry: Floats,
-    b: Floats, gradient: Floats, value: float, rounding: float,
+    prox: Any, parameters: Floats, level: Floats, by_entry: Floats,
+    b: Floats, gradient: Floats, value: float, kappa: float, rounding: float,
     step: float, target: float, budget: int,
 ) -> tuple[float, int]:  # fmt: skip
     m, units, ridge, reach = b.size, level.size, by_entry[0], by_entry[1]
@@ -122,13 +122,14 @@ def _descend(
                 steps[j] = step * reach[j * width]
         for e in range(m):
             new_b[e] = v[e] - share * direction[e]
-        new_value = prox(new_b.reshape((units, width)), steps, level, parameter)
-        new_value += evaluate(block, new_b, new_gradient, a, latent)
+        new_value = prox(new_b.reshape((units, width)), steps, level, parameters)
+        loss, new_kappa, log_det = evaluate(block, new_b, new_gradient, a, latent)
+        new_value += loss
         for e in range(m):
             new_value += ridge[e] * new_b[e] * new_b[e] / 2
             new_gradient[e] += ridge[e] * new_b[e]
 
-        if not new_value <= value + rounding:
+        if not new_value - (new_kappa - kappa) * log_det <= value + rounding:
             if pairs == 0:
                 step /= 3
             elif share > 0.05:
@@ -146,7 +147,7 @@ def _descend(
             s[e] = -share * direction[e] if smooth else new_b[e] - b[e]
             y[e] = new_r - r[e] if smooth else new_gradient[e] - gradient[e]
             b[e], gradient[e], r[e] = new_b[e], new_gradient[e], new_r
-        value, pairs, share = new_value, pairs + 1, 1.0
+        value, kappa, pairs, share = new_value, new_kappa, pairs + 1, 1.0
         if _is_within(r, units, target):
             break
         log_scale += np.log(_direction(direction, r, b, reach, moves, changes, pairs, step))

@@ -32,13 +32,16 @@ def newton_step(problem: Subproblem, point: Point, damping: float) -> tuple[Poin
     chart = penalty.chart(site)
     if not chart.entries.size:
         return None, damping
-    rows, cols = on.rows[chart.entries], on.cols[chart.entries]
+    units = chart.entries // site.b.shape[1]
     gradient, diagonals = site.gradient, np.array([problem.ridge, problem.metric])
     if chart.bases:
         left, right = chart.bases
         gradient, diagonals = left.T @ gradient @ right, diagonals @ left**2
+        rows, cols = units, chart.entries % site.b.shape[1]
+    else:
+        rows, cols = on.rows[chart.entries], on.cols[chart.entries]
     gradient = gradient.ravel()[chart.entries] + chart.slope
-    ridge, metric = diagonals[:, chart.entries // site.b.shape[1]]
+    ridge, metric = diagonals[:, units]
 
     among, move = point.loss.hessian(chart.bases), np.zeros(rows.size)
     for panel in _panels(cols) if _separable(problem) else [np.arange(rows.size)]:
@@ -47,6 +50,8 @@ def newton_step(problem: Subproblem, point: Point, damping: float) -> tuple[Poin
         unit = metric[panel] * np.abs(hessian.diagonal() / metric[panel]).mean()
         if chart.add_curvature:
             chart.add_curvature(hessian)
+        if chart.diagonal is not None:
+            hessian.flat[:: panel.size + 1] += chart.diagonal[panel]
         part = np.empty(panel.size)
         model = hessian, gradient[panel], chart.values[panel], chart.kinks[panel]
         while not _minimise(*model, damping * unit, part):
@@ -57,7 +62,7 @@ def newton_step(problem: Subproblem, point: Point, damping: float) -> tuple[Poin
 
     for halvings in range(0, 12, 2):
         trial = problem.at(penalty.move(site, chart, chart.values + move / 2**halvings))
-        if trial.value <= point.value + problem.rounding:
+        if trial.gain_over(point) >= -problem.rounding:
             return trial, max(damping * (4 if halvings else 0.1), LEAST_DAMPING)
     return None, damping * 100
 

@@ -9,17 +9,18 @@ from functools import cached_property
 import numpy as np
 
 from mcreg.arrays import Floats, Ints
-from mcreg.losses.mean_covariance import Evaluation, MeanCovariance
+from mcreg.losses.least_squares import Evaluation, LeastSquares
 from mcreg.penalties.base import Penalty, Site
 
 
 @dataclass(frozen=True)
 class Objective:
-    loss: MeanCovariance
+    loss: LeastSquares
     penalty: Penalty
     factors: Floats  # multiply λ for each row of B
     y_spread: float  # frees the elastic net of Y's units
     expand: Callable[[Floats], Floats]  # undoes any rotation of B
+    adaptive: Floats | None = None  # multiply λ once more, for each unit
 
     @property
     def width(self) -> int:
@@ -40,6 +41,14 @@ class Objective:
         return self.units_of(np.flatnonzero(self.factors == 0))
 
     @cached_property
+    def reciprocal_weights(self) -> Floats:
+        """What turns a unit's pull into the λ at which it enters: a line for each row of B."""
+        weights = self.penalty.alpha * np.where(self.factors > 0, self.factors, np.inf)[:, None]
+        if self.adaptive is not None:
+            weights = weights * self.adaptive.reshape(len(weights), -1)
+        return 1 / weights
+
+    @cached_property
     def steepness(self) -> float:
         """max |∇L(0)|, the yardstick for optimality where there is no λ to measure by."""
         return 2 * float(np.abs(self.expand(self.loss.xt @ self.loss.yt.T)).max())
@@ -50,6 +59,10 @@ class Point:
     site: Site
     value: float
     loss: Evaluation
+
+    def gain_over(self, other: Point) -> float:
+        """How much lower the objective is here, at the other's κ."""
+        return other.value - self.value + (self.loss.kappa - other.loss.kappa) * self.loss.log_det
 
 
 class Subproblem:
@@ -63,6 +76,9 @@ class Subproblem:
         rows = rows[:: objective.width]
         level, ridge = self.penalty.split(lam, objective.y_spread)
         self.level = level * objective.factors[rows]
+        if objective.adaptive is not None:
+            self.level *= objective.adaptive[units]
+        self.parameters = self.penalty.parameters(objective.width)
         self.ridge = ridge * objective.factors[rows]
         curvature = objective.loss.row_curvature[rows] + self.ridge
         self.metric = self.penalty.metric(curvature, self.level)
@@ -71,13 +87,17 @@ class Subproblem:
     def at(self, b: Floats) -> Point:
         loss = self.loss.at(b.ravel())
         shrinkage = self.ridge[:, None] * b
-        penalty = self.penalty.prox(b.copy(), np.zeros(len(b)), self.level, self.penalty.parameter)
+        penalty = self.penalty.prox(b.copy(), np.zeros(len(b)), self.level, self.parameters)
         site = Site(b, loss.gradient.reshape(b.shape) + shrinkage, self.level, self.lam)
         return Point(site, loss.value + penalty + float(np.vdot(shrinkage, b)) / 2, loss)
 
     def optimality(self, point: Point) -> tuple[float, float]:
-        """`kkt` over the working set, and the size of gradient that it is relative to."""
-        if not np.isfinite(point.value):
+        """`kkt` over the working set, and the size of gradient that it is relative to.
+
+        `kkt` is infinite where B has run away.
+        """
+        loss = self.objective.loss
+        if not np.isfinite(point.value) or loss.runs_away(point.loss, self.penalty.bounded):
             return np.inf, 1.0
         distance, yardstick = self.penalty.optimality(point.site, self.objective.expand)
         yardstick = yardstick or self.objective.steepness or 1.0

@@ -14,6 +14,7 @@ from mcreg.solvers.descent import descend
 from mcreg.solvers.objective import Objective, Point, Subproblem
 
 _PATIENCE = 4  # descent gets the time of this many Newton steps before they take over
+_ROUND = 500  # descent stops this often, to see whether B is running away
 _USEFUL_DAMPING = 1e-3  # with more, a Newton step is no better than descent
 _NEAR = 0.7  # units that would enter above this share of λ are remembered for the next fit
 
@@ -45,6 +46,12 @@ class Solution:
     waiting: Ints = field(default_factory=lambda: np.empty(0, np.intp))  # zero units near entry
     entry_points: Floats = field(default_factory=lambda: np.empty(0))  # the λ at which they enter
     pace: Pace = field(default_factory=Pace)
+    estimates: dict[str, float] = field(default_factory=dict)  # of the loss's own parameters
+    unconstrained: Solution | None = None  # where the path with no limits has got to
+
+    @property
+    def ran_away(self) -> bool:
+        return self.kkt == np.inf
 
 
 def origin(objective: Objective, accuracy: Accuracy) -> Solution:
@@ -55,27 +62,39 @@ def origin(objective: Objective, accuracy: Accuracy) -> Solution:
     gradient = point.loss.full_gradient()
     rounding = 1e-11 * np.sqrt(loss.row_curvature * loss.at_zero)
     gradient[np.abs(gradient).max(axis=1) < rounding] = 0  # rows that the free ones explain
-    lam = penalty.lambda_max(gradient[penalised], factors[penalised], loss.xt[penalised])
     if isinstance(penalty, SparsePenalty):
-        waiting, entry_points = _queue(objective, penalty, gradient, units, lam)
+        waiting, entry_points = _queue(objective, penalty, gradient, point.site.b, units, None)
+        lam = float(entry_points.max(initial=0.0))
         return Solution(lam, units, point.site.b, waiting=waiting, entry_points=entry_points)
+    lam = penalty.lambda_max(gradient[penalised], factors[penalised], loss.xt[penalised])
     everything = objective.units_of(np.arange(len(factors)))
-    return Solution(lam, everything, _embed(point.site.b, units, everything))
+    return Solution(lam, everything, embed(point.site.b, units, everything))
 
 
-def solve_unpenalised(objective: Objective, accuracy: Accuracy) -> Solution:
-    """The end of the path, λ = 0."""
+def solve_unpenalised(
+    objective: Objective, accuracy: Accuracy, *guesses: Floats
+) -> tuple[Solution, float]:
+    """The end of the path, λ = 0, and its misfit."""
     rows = np.ones(len(objective.factors), bool)
-    point, kkt, spent = _unpenalised(objective, rows, accuracy)
-    units = objective.units_of(np.flatnonzero(rows))
-    return Solution(0.0, units, point.site.b, point.value, kkt, spent, kkt <= accuracy.tol)
+    point, kkt, spent = _unpenalised(objective, rows, accuracy, *guesses)
+    units, loss = objective.units_of(np.flatnonzero(rows)), objective.loss
+    measures = point.value, kkt, spent, kkt <= accuracy.tol
+    solution = Solution(0.0, units, point.site.b, *measures, estimates=loss.estimates(point.loss))
+    return solution, loss.misfit(point.loss)
 
 
-def _unpenalised(objective: Objective, rows: Bools, accuracy: Accuracy) -> tuple[Point, float, int]:
-    """Fit some rows freely, from the closed form. That is exact unless responses are missing."""
+def _unpenalised(
+    objective: Objective, rows: Bools, accuracy: Accuracy, *guesses: Floats
+) -> tuple[Point, float, int]:
+    """Fit some rows freely, from the guesses or else from the loss's own, and keep the best."""
     problem = Subproblem(objective, 0.0, objective.units_of(np.flatnonzero(rows)))
-    point = problem.at(objective.loss.minimiser(rows).reshape(-1, objective.width))
-    return _minimise(problem, point, Pace(stiff=True), accuracy.tol, accuracy.max_iter)
+    loss, tries = objective.loss, []
+    for b in guesses or loss.starts(rows):
+        start = problem.at(objective.penalty.admit(b, problem.loss.xt).reshape(-1, objective.width))
+        tries.append(_minimise(problem, start, Pace(stiff=True), accuracy.tol, accuracy.max_iter))
+        if not tries[-1][2] and not guesses:  # a closed form
+            break
+    return min(tries, key=lambda end: (end[1] > accuracy.tol, loss.misfit(end[0].loss)))
 
 
 def solve(objective: Objective, lam: float, start: Solution, accuracy: Accuracy) -> Solution:
@@ -87,24 +106,25 @@ def solve(objective: Objective, lam: float, start: Solution, accuracy: Accuracy)
     while True:
         grown = np.sort(np.concatenate([units, entering]))
         problem = Subproblem(objective, lam, grown)
-        point = problem.at(_embed(b, units, grown))
+        point = problem.at(embed(b, units, grown))
         point, kkt, spent = _minimise(
             problem, point, pace, accuracy.tol, accuracy.max_iter - iterations
         )
         units, b, iterations = grown, point.site.b, iterations + spent
-        if not isinstance(penalty, SparsePenalty):
+        if not isinstance(penalty, SparsePenalty) or kkt == np.inf:
             break
         gradient = point.loss.full_gradient()
         held = b.any(axis=1) | (problem.level == 0)
-        waiting, entry_points = _queue(objective, penalty, gradient, units[held], lam)
+        waiting, entry_points = _queue(objective, penalty, gradient, b, units[held], lam)
         entering = waiting[entry_points > lam]
         missed = np.setdiff1d(entering, units, assume_unique=True) if entering.size else entering
         if not missed.size:
             units, b = units[held], b[held]
             break
         entering = missed
-    measures = point.value, kkt, iterations, kkt <= accuracy.tol
-    return Solution(lam, units, b, *measures, waiting, entry_points, pace)
+    measures = point.value if kkt < np.inf else np.nan, kkt, iterations, kkt <= accuracy.tol
+    estimates = objective.loss.estimates(point.loss)
+    return Solution(lam, units, b, *measures, waiting, entry_points, pace, estimates)
 
 
 def _minimise(
@@ -125,35 +145,38 @@ def _minimise(
                 break
         else:
             pace.stiff = False
-        allowed = int(min(budget - spent, 3 if pace.stiff else _PATIENCE * cost + 20))
+        allowed = int(min(budget - spent, 3 if pace.stiff else _PATIENCE * cost + 20, _ROUND))
         b, pace.step, steps = descend(problem, point, pace.step, margin * tol * yardstick, allowed)
         point, spent = problem.at(b), spent + steps
         kkt, yardstick = problem.optimality(point)
         if steps == allowed:
-            pace.stiff = True
+            pace.stiff = spent > _PATIENCE * cost or pace.stiff
         elif kkt > tol:  # descent measures the residual by units, and this penalty does not
             margin *= 0.5 * tol / kkt
     return point, kkt, spent
 
 
 def _queue(
-    objective: Objective, penalty: SparsePenalty, gradient: Floats, inside: Ints, lam: float
-) -> tuple[Ints, Floats]:
+    objective: Objective, penalty: SparsePenalty, gradient: Floats, b: Floats, inside: Ints,
+    lam: float | None,
+) -> tuple[Ints, Floats]:  # fmt: skip
     """The units not `inside` that are nearest to entering, and the λ at which each would.
 
     They are few enough to at most double the working set, which keeps Newton steps small when
     hundreds of collinear predictors press to enter at once.
     """
-    entry_points = penalty.entry_points(gradient, objective.factors)
+    weights = objective.reciprocal_weights
+    pull = penalty.pull(penalty.feasible(gradient.reshape(-1, objective.width), b))
+    entry_points = (pull.reshape(len(weights), -1) * weights).ravel()
     entry_points[inside] = 0
-    units = np.flatnonzero(entry_points > _NEAR * lam)
+    units = np.flatnonzero(entry_points > _NEAR * (lam or entry_points.max()))
     most = inside.size + 10 + gradient.shape[1] // objective.width
     if units.size > most:
         units = units[np.argpartition(entry_points[units], -most)[-most:]]
     return units, entry_points[units]
 
 
-def _embed(b: Floats, units: Ints, more_units: Ints) -> Floats:
+def embed(b: Floats, units: Ints, more_units: Ints) -> Floats:
     embedded = np.zeros((more_units.size, b.shape[1]))
     embedded[np.searchsorted(more_units, units)] = b
     return embedded

@@ -1,0 +1,62 @@
+"""CoCoLasso's loss (Datta and Zou), ‖Y‖² − 2 tr(B'X'Y) + tr(B'KB).
+
+K is the positive semidefinite matrix nearest, in the maximum norm, to X'X less the errors'
+variances. The loss is held as least squares on a root of K, with Y = 0, plus its linear term.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mcreg.arrays import Bools, Floats, by_variable
+from mcreg.compiled import Kernel
+from mcreg.losses import kernels
+from mcreg.losses.least_squares import NO_MATRIX, Evaluation, LeastSquares, Restriction
+from mcreg.losses.projection import nearest_root
+
+MOST_PREDICTORS = 2_000
+_BOTTOMLESS = 100  # a loss this many times ‖Y‖² below zero has no minimum worth having
+
+
+def corrected(xt: Floats, yt: Floats, variances: Floats, tol: float) -> LeastSquares:
+    if not variances.any():
+        return LeastSquares(xt, yt, None)
+    root = corrected_root(xt, variances, tol)
+    # One more sample, with X = 0, carries ‖Y‖².
+    x, y = np.vstack([root, np.zeros(len(xt))]), np.zeros((len(root) + 1, len(yt)))
+    y[-1] = np.linalg.norm(yt, axis=1)
+    return CoCo(by_variable(x), by_variable(y), None, xt @ yt.T)
+
+
+def corrected_root(xt: Floats, variances: Floats, tol: float) -> Floats:
+    """R with R'R = K. Its distance is sought to within 10 `tol` of X's variance."""
+    gram = xt @ xt.T
+    gap = 10 * tol * gram.diagonal().mean()
+    return nearest_root(gram - np.diag(variances), gap, steps=int(tol**-0.5) + 1)
+
+
+@dataclass(frozen=True)
+class CoCo(LeastSquares):
+    tilt: Floats  # X'Y
+
+    @cached_property
+    def row_curvature(self) -> Floats:
+        """K may have nothing on a part of its diagonal, where the gradient still has a slope."""
+        curvature = 2 * np.square(self.xt).sum(axis=1)
+        return np.maximum(curvature, 1e-3 * (curvature.mean() or 1))
+
+    def compiled(self, on: Restriction) -> tuple[Kernel, Floats, Floats]:
+        return kernels.quadratic, self.tilt[on.predictors[on.rows], on.cols], NO_MATRIX
+
+    def runs_away(self, at: Evaluation, bounded: bool) -> bool:
+        return at.value < -_BOTTOMLESS * self.at_zero
+
+    def starts(self, rows: Bools) -> Iterator[Floats]:
+        yield np.linalg.lstsq(self.xt[rows] @ self.xt[rows].T, self.tilt[rows], rcond=1e-12)[0]
+
+    def full_gradient(self, at: Evaluation) -> Floats:
+        return super().full_gradient(at) - 2 * self.tilt

@@ -1,0 +1,50 @@
+"""Pilot fits, which set the adaptive penalty and the convex approximation's weights.
+
+A pilot is cross-validated penalised least squares. Each training set makes its own.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from mcreg.arrays import Floats
+from mcreg.errors import InputError
+from mcreg.model.data import Data
+from mcreg.model.problem import Problem
+from mcreg.options import Grid, Model, Selection
+from mcreg.resources import Workers
+from mcreg.selection.cross_validation import CrossValidation
+from mcreg.selection.folds import random_folds
+
+
+def guide(problem: Problem, data: Data, workers: Workers) -> Problem:
+    """The problem with whatever its model takes from a pilot."""
+    model = problem.model
+    if not model.adaptive and model.loss != "ca":
+        return problem
+    b = _pilot(problem, data, workers)
+    adaptive = None
+    if model.adaptive:
+        sizes = np.linalg.norm(b, axis=1) if problem.penalty.by_row else np.abs(b).ravel()
+        sizes *= problem.scaling.x_spread / problem.scaling.y_spread
+        adaptive = 1 / (sizes + 1 / problem.spare_samples)
+    return problem.guided(adaptive, b if model.loss == "ca" else None)
+
+
+def _pilot(problem: Problem, data: Data, workers: Workers) -> Floats:
+    """The pilot's B on the scaled data."""
+    model, scaling, (n, p) = problem.model, problem.scaling, data.x.shape
+    plain = Model(model.penalty, "mc", model.scale, model.alpha, model.mix, model.concavity)
+    units = n if data.groups is None else np.unique(data.groups).size
+    b: Floats = np.zeros((p, data.y.shape[1]))
+    with suppress(InputError):  # too few samples, or nothing to fit: the pilot is empty
+        selection = replace(Selection(), folds=min(units, Selection.folds))
+        folds = random_folds(n, data.groups, selection)
+        whole = Problem(data, plain, problem.accuracy)
+        search = CrossValidation(data, whole, folds, guide, workers)
+        b = search.run(Grid(tau=(np.inf,)), selection).chosen.coefficients(p).b.dense(*b.shape)
+    b = (b * scaling.x_unit[:, None] / scaling.y_unit)[
+        np.ix_(scaling.predictors, scaling.responses)
+    ]
+    return np.pad(b, ((scaling.free, 0), (0, 0)))

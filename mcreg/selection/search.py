@@ -1,0 +1,40 @@
+"""Cross-validation of every penalty that a model names, on the same folds."""
+
+from dataclasses import dataclass
+
+from mcreg.arrays import Floats, Ints
+from mcreg.model.data import Data
+from mcreg.model.problem import Problem
+from mcreg.model.requirements import require_fittable
+from mcreg.model.scaling import Scaling
+from mcreg.options import Accuracy, Grid, Model, Selection
+from mcreg.resources import Workers
+from mcreg.selection.cross_validation import CrossValidation, Validation
+from mcreg.selection.pilot import guide
+
+
+@dataclass(frozen=True)
+class Search:
+    validations: list[Validation]  # one for each penalty
+    winner: Validation  # ties go to the penalty named first
+    predictions: Floats  # of its chosen model, out of fold: repeats × n × q
+    scaling: Scaling
+
+
+def search(
+    data: Data, folds: Ints, model: Model, grid: Grid, selection: Selection, accuracy: Accuracy,
+    workers: Workers,
+) -> Search:  # fmt: skip
+    validations: list[Validation] = []
+    for single in model.by_penalty():
+        problem = Problem(data, single, accuracy)
+        require_fittable(problem)
+        loop = CrossValidation(data, problem, folds, guide, workers)
+        validations.append(validation := loop.run(grid, selection))
+        winner = min(validations, key=lambda each: each.best.score.error)
+        if winner is validation:
+            predictions = loop.predict(validation.chosen)
+        for trial in validation.trials:
+            trial.solutions = []
+        del loop  # frees the folds before the next are made
+    return Search(validations, winner, predictions, problem.scaling)

@@ -1,0 +1,36 @@
+"""A second start for fits of limited rank, whose warm start can cling to the wrong directions."""
+
+from dataclasses import replace
+
+from mcreg.options import Accuracy
+from mcreg.penalties.constrained import Constrained
+from mcreg.solvers.objective import Objective
+from mcreg.solvers.working_set import Solution, solve
+
+_ROUGH = 0.05  # the fit with no limit only has to point the way
+_INTERVAL = 0.5  # a path tries again once λ has fallen to this share
+
+
+def solve_from_both_sides(
+    objective: Objective, lam: float, start: Solution, accuracy: Accuracy, insist: bool = False
+) -> Solution:
+    """The better of the warm start and of the leading directions of the fit with no limit.
+
+    The second is tried when the rank is first reached, at intervals after that, and on `insist`.
+    """
+    penalty, warm = objective.penalty, solve(objective, lam, start, accuracy)
+    if not isinstance(penalty, Constrained) or warm.ran_away or penalty.binding(warm.b) is None:
+        return warm
+    wide = start.unconstrained
+    if wide and lam > _INTERVAL * wide.lam and not insist:
+        return replace(warm, unconstrained=wide)
+    free = replace(objective, penalty=replace(penalty, rank=objective.width))
+    wide = solve(free, lam, wide or start, replace(accuracy, tol=_ROUGH))
+    if wide.ran_away:
+        return warm
+    b = penalty.admit(wide.b, objective.loss.xt[wide.units])
+    other = solve(objective, lam, Solution(lam, wide.units, b, pace=warm.pace), accuracy)
+    better = not warm.converged or other.objective < warm.objective - 1e-9 * abs(warm.objective)
+    spent = warm.iterations + wide.iterations + other.iterations
+    best = other if better and other.converged else warm
+    return replace(best, iterations=spent, unconstrained=wide)
