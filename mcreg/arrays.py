@@ -1,5 +1,7 @@
 """The kinds of array that the package passes around."""
 
+from ctypes import addressof, c_char
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,18 +10,29 @@ Ints = NDArray[np.integer]
 Bools = NDArray[np.bool_]
 
 _LINE = 8  # numbers in a cache line
+_BLOCK = 2**17  # numbers that stay in the cache together
+
+
+def blocks(count: int, size: int) -> list[Ints]:
+    """The indices of `count` items of `size` numbers, in runs that fit the cache."""
+    run = max(_BLOCK // max(size, 1), 16)
+    return [np.arange(start, min(start + run, count)) for start in range(0, count, run)]
+
+
+def padded(n: int) -> int:
+    return n + -n % _LINE
 
 
 def aligned(height: int, width: int) -> Floats:
     """An empty matrix that starts on a cache line, where vector loads run a third faster."""
     buffer = np.empty(height * width + _LINE)
-    start = -buffer.__array_interface__["data"][0] // 8 % _LINE
+    start = -addressof(c_char.from_buffer(buffer.data)) // 8 % _LINE
     return buffer[start : start + height * width].reshape(height, width)
 
 
 def by_variable(values: Floats) -> Floats:
     """The transpose, with samples of zero added so that every row starts on a cache line."""
     n, variables = values.shape
-    rows = aligned(variables, n + -n % _LINE)
+    rows = aligned(variables, padded(n))
     rows[:, :n], rows[:, n:] = values.T, 0
     return rows

@@ -24,7 +24,8 @@ INDICES = types.Array(types.intp, 1, "C", readonly=True)
 OUT_VECTOR = types.float64[::1]
 OUT_MATRIX = types.float64[:, ::1]
 
-# Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
+# Sums may be reordered so that they vectorise; NaN and infinity keep their meaning. A loop that
+# both sums and stores is vectorised only at some addresses, so its last bits would vary: split it.
 _SETTINGS = {"nogil": True, "fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
 
 

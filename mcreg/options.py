@@ -151,6 +151,7 @@ class Run(_Group):
     out: str | None = _option(os.fspath)
     overwrite: bool = _option(bool, False)
     jobs: int | None = _option(parsers.whole(1))
+    scheduler: str | None = _option(str)
     quiet: bool = _option(bool, False)
 
 

@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import mcreg
-from mcreg.options import Selection
+from mcreg.model.data import Data
+from mcreg.model.problem import Problem
+from mcreg.options import Accuracy, Model, Selection
 from mcreg.selection.folds import random_folds
 
 
@@ -72,6 +74,55 @@ def test_any_number_of_jobs_gives_the_same_bits(penalty):
     for name, table in one.tables.items():
         assert table.equals(two.tables[name])
     assert one.coef().equals(two.coef())
+
+
+@pytest.mark.parametrize("penalty", ["lasso", "group"])
+@pytest.mark.parametrize("missing", [0, 0.1])
+def test_folds_that_share_a_large_x_agree_with_folds_that_copy_it(monkeypatch, penalty, missing):
+    x, y = oracles.problem(40, 300, 3, missing=missing)
+    age = np.cos(np.arange(40))
+    x[:, 0] += 1e3 * age  # all but explained by the covariate
+    x[:, 1] += 1e8
+    x[3, 2], x[:, 5] = np.nan, 7
+    options = {"samples": {"age": age, "w": np.arange(40) % 4}, "covariates": "age", "weights": "w"}
+    options |= {"penalty": penalty, "impute": "mean", "tau": "inf,10", "n_lambda": 8, "tol": 1e-9}
+    copied = mcreg.cv(x, y, lambda_ratio=0.1, **options)
+    monkeypatch.setattr("mcreg.model.problem.OWN_COPY", 0)
+    shared = mcreg.cv(x, y, lambda_ratio=0.1, **options)
+    assert_allclose(shared.tables["cv"]["error"], copied.tables["cv"]["error"], rtol=1e-8)
+    assert_allclose(shared.coef(), copied.coef(), rtol=1e-6, atol=1e-8)
+
+
+@pytest.mark.parametrize("missing", [0, 0.1])
+def test_single_precision_products_keep_within_their_slack(monkeypatch, missing):
+    x, y = oracles.problem(200, 500, 3, missing=missing)
+    z = np.cos(np.arange(200))[:, None]
+    x[:, :3] += np.hstack([1e3 * z, 0 * z + 1e8, 1e6 * (np.arange(200) == 0)[:, None]])
+    x[3, 4], x[:, 5] = np.nan, 7
+    monkeypatch.setattr("mcreg.model.problem.OWN_COPY", 0)
+    data = Data.of(x, y, z, 1.0 + np.arange(200) % 3).take(np.arange(40, 200))
+    problem = Problem(data, Model(), Accuracy())
+    a = problem.yt.T + 0.01
+    slack = 2.1e-7 * np.linalg.norm(a, axis=0).max()
+    rough, exact = problem.x.times(a, slack), problem.x.whole() @ a
+    assert rough.dtype == np.float32
+    assert np.abs(rough - exact).max() <= slack
+    assert_allclose(problem.x.squares, np.square(problem.x.whole()).sum(axis=1), rtol=1e-9)
+
+
+@pytest.mark.parametrize("model", [{}, {"penalty": "nuclear"}, {"adaptive": True, "repeats": 2}])
+def test_condensed_folds_agree_with_the_rows_that_they_stand_for(monkeypatch, model):
+    x, y = oracles.problem(900, 6, 3)
+    x[:, 1] += 1e7
+    x[:, 4], x[1:, 5] = 0.3, 0
+    sheet = {"site": [f"s{i % 3}" for i in range(900)], "w": np.arange(900) % 5}
+    options = {"samples": sheet, "covariates": "site", "weights": "w", "tol": 1e-9, **model}
+    condensed = mcreg.cv(x, y, tau="inf,10", n_lambda=6, **options)
+    monkeypatch.setattr("mcreg.model.condensing._WORTHWHILE", np.inf)
+    plain = mcreg.cv(x, y, tau="inf,10", n_lambda=6, **options)
+    assert_allclose(condensed.tables["cv_folds"]["error"], plain.tables["cv_folds"]["error"], 1e-6)
+    assert_allclose(condensed.predict(x, samples=sheet), plain.predict(x, samples=sheet), atol=1e-6)
+    assert condensed.run["notices"] == plain.run["notices"]
 
 
 def test_min_and_one_se_follow_their_rules():

@@ -5,18 +5,34 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from mcreg.losses.design import Design
 from mcreg.losses.frozen import Frozen, discounts
+from mcreg.losses.least_squares import Evaluation
 from mcreg.losses.mean_covariance import Likelihood, MeanCovariance
 
 
 def build(x, y, tau, phi, weights):
     root = np.sqrt(weights / weights.sum())[:, None]
     observed = (1.0 - np.isnan(y)).T.copy() if np.isnan(y).any() else None
-    return MeanCovariance((root * x).T.copy(), np.nan_to_num(root * y).T.copy(), observed, phi, tau)
+    return MeanCovariance(
+        Design((root * x).T.copy()), np.nan_to_num(root * y).T.copy(), observed, phi, tau
+    )
+
+
+def at(loss, b, rows, cols):
+    on, values, gradient = (
+        loss.restrict(rows.copy(), cols.copy()),
+        b[rows, cols],
+        np.empty(rows.size),
+    )
+    work = on.workspace()
+    point = Evaluation(on, values, *on.kernel(on.block, values, gradient, *work), *work)
+    vars(point)["gradient"] = gradient
+    return point
 
 
 def everywhere(loss, b):
-    return loss.restrict(*np.divmod(np.arange(b.size), b.shape[1])).at(b.ravel())
+    return at(loss, b, *np.divmod(np.arange(b.size), b.shape[1]))
 
 
 @st.composite
@@ -35,7 +51,7 @@ def cases(draw, missing=(0.0, 0.3)):
 def test_value_and_gradient_match_the_definition(case):
     x, y, b, *settings = case
     rows, cols = np.nonzero(b)
-    point = build(x, y, *settings).restrict(rows.copy(), cols.copy()).at(b[rows, cols])
+    point = at(build(x, y, *settings), b, rows, cols)
     numeric = oracles.differences(lambda b: oracles.loss(x, y, b, *settings), b).reshape(b.shape)
     assert point.value == pytest.approx(oracles.loss(x, y, b, *settings), rel=1e-11)
     assert_allclose(point.gradient, numeric[rows, cols], atol=1e-6)
@@ -75,9 +91,9 @@ def test_hessian_in_other_bases(case):
 def test_likelihood_is_the_gaussian_one_at_its_best_variance(case):
     x, y, b, tau, phi, weights = case
     plain, q = build(x, y, tau, phi, weights), b.shape[1]
-    loss = Likelihood(plain.xt, plain.yt, None, phi, tau, q)
+    loss = Likelihood(plain.x, plain.yt, None, phi, tau, q)
     rows, cols = np.nonzero(b)
-    point, whole = loss.restrict(rows.copy(), cols.copy()).at(b[rows, cols]), everywhere(loss, b)
+    point, whole = at(loss, b, rows, cols), everywhere(loss, b)
     kappa = oracles.loss(x, y, b, tau, phi, weights) / q
 
     def definition(b):
@@ -97,7 +113,7 @@ def test_likelihood_is_the_gaussian_one_at_its_best_variance(case):
 def test_frozen_loss_keeps_the_pilots_weights(case):
     x, y, b, tau, phi, _ = case
     plain, pilot = build(x, y, tau, phi, np.ones(9)), np.cos(np.arange(b.size)).reshape(b.shape)
-    loss = Frozen(plain.xt, plain.yt, plain.observed, discounts(pilot, tau))
+    loss = Frozen(plain.x, plain.yt, plain.observed, discounts(pilot, tau))
     w, point = np.linalg.inv(np.eye(b.shape[1]) + pilot.T @ pilot / tau), everywhere(loss, b)
 
     def definition(b):

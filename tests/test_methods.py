@@ -153,7 +153,14 @@ def test_adaptive_is_a_weighted_lasso():
 def test_pilots_are_made_inside_each_fold(model):
     x, y = oracles.problem(missing=0.1)
     sheet = pd.DataFrame({"age": np.cos(np.arange(40)), "w": 1 + np.arange(40) % 3})
-    options = {"tau": 3, "lambda_": 0.05, "covariates": "age", "weights": "w", **model}
+    options = {
+        "tau": 3,
+        "lambda_": 0.05,
+        "covariates": "age",
+        "weights": "w",
+        "tol": 1e-11,
+        **model,
+    }
     result = mcreg.cv(x, y, samples=sheet, **options)
     held = result.tables["folds"]["fold"].to_numpy() == "2"
     train, test = (sheet[rows].reset_index(drop=True) for rows in (~held, held))

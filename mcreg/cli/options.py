@@ -178,5 +178,6 @@ def run(folder: str) -> Options:
         option("out", "DIR", "The folder to write.", "-o", default=folder, show_default=True),
         switch("overwrite", "Replace the files that mcreg wrote there for another run."),
         option("jobs", "N", "Threads.  [default: the cores that this process may use]", "-j"),
+        option("scheduler", "ADDRESS", "Run the tasks on this Dask cluster."),
         switch("quiet", "No progress or notices on standard error.", "-q"),
     )

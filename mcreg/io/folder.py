@@ -5,6 +5,7 @@ job. In an existing one the draft is renamed to `.mcreg-next` and its files are 
 place; if that is cut short, whoever opens the folder next finishes it.
 """
 
+import hashlib
 import json
 import os
 import shutil
@@ -53,6 +54,16 @@ def _job(run: Run) -> Any:
     return run.get("version"), run.get("command"), run.get("options"), inputs
 
 
+def scratch(folder: Path, run: Run) -> Path:
+    """Where a job that will write `folder` keeps its finished tasks."""
+    identity = json.dumps([folder.resolve().name, _job(run)], sort_keys=True).encode()
+    return _beside(folder) / f"{_PREFIX}tasks-{hashlib.sha256(identity).hexdigest()[:16]}"
+
+
+def _beside(folder: Path) -> Path:
+    return folder if folder.is_dir() else folder.parent
+
+
 def claim(folder: Path, run: Run, names: list[str], overwrite: bool) -> None:
     """Refuse a folder in which writing the files `names` could lose something."""
     try:
@@ -82,7 +93,7 @@ def claim(folder: Path, run: Run, names: list[str], overwrite: bool) -> None:
 
 def publish(folder: Path, run: Run, write: Callable[[Path], None], overwrite: bool) -> None:
     """Have `write` fill a draft folder, and make it `folder`."""
-    draft = (folder if folder.is_dir() else folder.parent) / f"{_PREFIX}{uuid.uuid4().hex}"
+    draft = _beside(folder) / f"{_PREFIX}{uuid.uuid4().hex}"
     try:
         draft.mkdir(parents=True)
         write(draft)

@@ -15,7 +15,7 @@ from mcreg.io.source import Source
 from mcreg.io.table import Request, Table, as_labels, clean, clean_names
 from mcreg.resources import require_memory
 
-_COLUMNS = 1000  # read from Parquet at once; all at once takes many times the table's memory
+_COLUMNS, _CELLS = 1000, 2**23  # read from Parquet at once; all would take many times the memory
 
 
 def read_parquet(source: Source, request: Request) -> Table:
@@ -30,8 +30,9 @@ def read_parquet(source: Source, request: Request) -> Table:
         names = [name for name in schema.names if name not in stored]
         if len(set(names)) < len(names):  # they cannot be read by name; a later check says why
             return _table(source.label, "Parquet", names, [], n, request)
+        run = min(_COLUMNS, _CELLS // (n + 1) + 1)
         columns = chain.from_iterable(
-            file.read(names[j : j + _COLUMNS]).columns for j in range(0, len(names), _COLUMNS)
+            file.read(names[j : j + run]).columns for j in range(0, len(names), run)
         )
         if not index:
             return _table(source.label, "Parquet", names, columns, n, request)
@@ -59,8 +60,8 @@ def from_object(data: Any, label: str, request: Request) -> Table:
         table = _indexed(label, "data frame", names, _columns(data), data.index, request)
     else:
         table = _from_array(data, label, request)
-    digest = hashlib.sha256(np.ascontiguousarray(table.values).data)
-    digest.update(repr((table.names, table.text)).encode())
+    digest = hashlib.sha256(table.values.ravel("K").data)
+    digest.update(repr((table.values.strides, table.names, table.text)).encode())
     table.sha256 = digest.hexdigest()
     return table
 
@@ -76,12 +77,12 @@ def _from_array(data: Any, label: str, request: Request) -> Table:
         masked = np.ma.asarray(data.toarray() if hasattr(data, "toarray") else data)
         if masked.ndim not in (1, 2) or masked.dtype.kind == "c":
             raise ValueError
-        array = np.ma.filled(masked.astype(float, order="C"), np.nan)
+        array = np.ma.filled(masked.astype(float, copy=False), np.nan)
     except (TypeError, ValueError):
         raise InputError(f"{label} must be a file, a data frame or a matrix of numbers.") from None
     array = array[:, None] if array.ndim == 1 else array
     notation = Notation(codes=request.codes)
-    values, faulty = notation.screen(array, ~np.isnan(array))
+    values, faulty = notation.screen(array)
     table = Table(label, ["array"], None, values, {}, {}, notation)
     table.note_faults(faulty, 0, masked.reshape(values.shape))
     return table
@@ -110,8 +111,7 @@ def _table(
         if not isinstance(column, np.ndarray):
             column = np.asarray(column) if _is_plain(column) else _objects(column)
         if column.dtype.kind in "fiub":
-            numbers = column.astype(float)
-            table.values[:, j], faulty = notation.screen(numbers, ~np.isnan(numbers))
+            table.values[:, j], faulty = notation.screen(column.astype(float, copy=False))
             if faulty.any():
                 table.faults[j] = int(faulty.argmax()), str(column[faulty.argmax()])
             if j in labelled:

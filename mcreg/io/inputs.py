@@ -83,8 +83,7 @@ def read_study(x_source: Any, y_source: Any, files: Files, sheets: Sheets) -> St
     )
     groups, foldid = (name and rows.sheet.labels(name) for name in (sheets.groups, sheets.foldid))
     subjects = np.unique(groups, return_inverse=True)[1] if groups else None
-    x, y = np.ascontiguousarray(x), np.ascontiguousarray(y)
-    data = Data(x, y, z, weights, factors, variances, subjects)
+    data = Data.of(x, y, z, weights, factors, variances, subjects)
     samples = rows.samples or [str(number) for number in range(1, len(x) + 1)]
     return Study(data, schema, samples, foldid or None, log)
 

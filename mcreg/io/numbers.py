@@ -64,10 +64,16 @@ class Notation:
         number = pc.match_substring_regex(text, r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$")
         return pc.if_else(number, text, None)
 
-    def screen(self, values: Floats, present: Bools) -> tuple[Floats, Bools]:
-        """Blank the user's codes, however they are spelt, and the values that cannot be used."""
-        faulty = present & ~(np.abs(values) <= LARGEST)
-        values[faulty] = np.nan
+    def screen(self, values: Floats, present: Bools | None = None) -> tuple[Floats, Bools]:
+        """Blank the user's codes, however they are spelt, and the values that cannot be used.
+
+        A NaN in a cell that is `present` is one of those. Values are copied only to be changed.
+        """
+        faulty = (values > LARGEST) | (values < -LARGEST)
+        if present is not None:
+            faulty |= present & np.isnan(values)
+        if faulty.any() or self.codes:
+            values = np.where(faulty, np.nan, values)
         for code in self.codes:
             if looks_numeric(code):
                 values[values == Notation(self.dec).parse([code])[0][0]] = np.nan

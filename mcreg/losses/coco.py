@@ -12,9 +12,10 @@ from functools import cached_property
 
 import numpy as np
 
-from mcreg.arrays import Bools, Floats, by_variable
+from mcreg.arrays import Floats, Ints, by_variable
 from mcreg.compiled import Kernel
 from mcreg.losses import kernels
+from mcreg.losses.design import Design
 from mcreg.losses.least_squares import NO_MATRIX, Evaluation, LeastSquares, Restriction
 from mcreg.losses.projection import nearest_root
 
@@ -24,12 +25,12 @@ _BOTTOMLESS = 100  # a loss this many times ‖Y‖² below zero has no minimum 
 
 def corrected(xt: Floats, yt: Floats, variances: Floats, tol: float) -> LeastSquares:
     if not variances.any():
-        return LeastSquares(xt, yt, None)
+        return LeastSquares(Design(xt), yt, None)
     root = corrected_root(xt, variances, tol)
     # One more sample, with X = 0, carries ‖Y‖².
     x, y = np.vstack([root, np.zeros(len(xt))]), np.zeros((len(root) + 1, len(yt)))
     y[-1] = np.linalg.norm(yt, axis=1)
-    return CoCo(by_variable(x), by_variable(y), None, xt @ yt.T)
+    return CoCo(Design(by_variable(x)), by_variable(y), None, xt @ yt.T)
 
 
 def corrected_root(xt: Floats, variances: Floats, tol: float) -> Floats:
@@ -46,7 +47,7 @@ class CoCo(LeastSquares):
     @cached_property
     def row_curvature(self) -> Floats:
         """K may have nothing on a part of its diagonal, where the gradient still has a slope."""
-        curvature = 2 * np.square(self.xt).sum(axis=1)
+        curvature = 2 * self.x.squares
         return np.maximum(curvature, 1e-3 * (curvature.mean() or 1))
 
     def compiled(self, on: Restriction) -> tuple[Kernel, Floats, Floats]:
@@ -55,8 +56,9 @@ class CoCo(LeastSquares):
     def runs_away(self, at: Evaluation, bounded: bool) -> bool:
         return at.value < -_BOTTOMLESS * self.at_zero
 
-    def starts(self, rows: Bools) -> Iterator[Floats]:
-        yield np.linalg.lstsq(self.xt[rows] @ self.xt[rows].T, self.tilt[rows], rcond=1e-12)[0]
+    def starts(self, rows: Ints) -> Iterator[Floats]:
+        xt = self.x.rows(rows)
+        yield np.linalg.lstsq(xt @ xt.T, self.tilt[rows], rcond=1e-12)[0]
 
-    def full_gradient(self, at: Evaluation) -> Floats:
-        return super().full_gradient(at) - 2 * self.tilt
+    def full_gradient(self, at: Evaluation, slack: float) -> Floats:
+        return super().full_gradient(at, slack) - 2 * self.tilt

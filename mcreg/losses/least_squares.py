@@ -11,9 +11,10 @@ from functools import cached_property
 
 import numpy as np
 
-from mcreg.arrays import Bools, Floats, Ints, aligned
+from mcreg.arrays import Floats, Ints, aligned
 from mcreg.compiled import Kernel
 from mcreg.losses import kernels
+from mcreg.losses.design import Design
 
 NO_VECTOR, NO_MATRIX = np.empty(0), np.empty((0, 0))
 
@@ -23,14 +24,14 @@ Hessian = Callable[[Ints, Ints], Floats]  # among entries (rows of the restricti
 
 @dataclass(frozen=True)
 class LeastSquares:
-    xt: Floats  # p × n
+    x: Design
     yt: Floats  # q × n
     observed: Floats | None  # q × n ones and zeros; None when Y is complete
 
     @property
     def shape(self) -> tuple[int, int]:
         """The shape of B."""
-        return len(self.xt), len(self.yt)
+        return self.x.variables, len(self.yt)
 
     @property
     def coupled(self) -> bool:
@@ -44,7 +45,7 @@ class LeastSquares:
     @cached_property
     def row_curvature(self) -> Floats:
         """The rough size of the second derivative in each row of B."""
-        return 2 * np.einsum("ji,ji->j", self.xt, self.xt)
+        return 2 * self.x.squares
 
     def restrict(self, rows: Ints, cols: Ints) -> Restriction:
         return Restriction(self, rows, cols)
@@ -65,19 +66,19 @@ class LeastSquares:
         """What unpenalised fits from different starts are compared by."""
         return at.value
 
-    def starts(self, rows: Bools) -> Iterator[Floats]:
+    def starts(self, rows: Ints) -> Iterator[Floats]:
         """Guesses at the given rows of B that minimise the loss alone. Some are exact."""
-        x, y = self.xt[rows].T, self.yt.T
+        x, y = self.x.rows(rows).T, self.yt.T
         b = regress(x, y)
         if self.observed is not None:
             for k, seen in enumerate(self.observed > 0):
                 b[:, [k]] = regress(x[seen], y[seen, k, None])
         yield b
 
-    def full_gradient(self, at: Evaluation) -> Floats:
-        """The gradient at every entry of B."""
+    def full_gradient(self, at: Evaluation, slack: float) -> Floats:
+        """The gradient at every entry of B, each to within `slack`."""
         a = -2 * at.a.T
-        return self.xt @ (a if self.observed is None else a * self.observed.T)
+        return self.x.times(a if self.observed is None else a * self.observed.T, slack)
 
     def hessian(self, at: Evaluation, bases: Bases) -> Hessian:
         products = self._products(at.on, at.on.xt, bases)
@@ -106,19 +107,22 @@ def regress(x: Floats, y: Floats) -> Floats:
     return np.linalg.lstsq(x / size, y, rcond=1e-8)[0] / size[:, None]
 
 
+def runs(rows: Ints) -> tuple[Ints, Ints]:
+    """The distinct values of a sorted array, and each element's place among them."""
+    new = np.zeros(rows.size, bool)
+    np.not_equal(rows[1:], rows[:-1], out=new[1:])
+    places = new.cumsum()
+    new[:1] = True
+    return rows[new], places
+
+
 class Restriction:
     """A loss as a function of some entries of B, sorted by row. The others are zero."""
 
     def __init__(self, loss: LeastSquares, rows: Ints, cols: Ints) -> None:
         self.loss = loss
-        first = np.ones(rows.size, bool)
-        np.not_equal(rows[1:], rows[:-1], out=first[1:])
-        self.predictors = rows[first]
-        self.rows, self.cols = np.cumsum(first) - 1, cols
-        self.xt = loss.xt
-        if self.predictors.size < len(loss.xt):
-            self.xt = aligned(self.predictors.size, loss.xt.shape[1])
-            np.take(loss.xt, self.predictors, axis=0, out=self.xt, mode="clip")  # unbuffered
+        self.predictors, self.rows = runs(rows)
+        self.xt, self.cols = loss.x.rows(self.predictors), cols
         observed = NO_MATRIX if loss.observed is None else loss.observed
         self.kernel, self.vector, self.matrix = loss.compiled(self)
         self.block = (self.xt, loss.yt, observed, self.rows, cols, self.vector, self.matrix)
@@ -133,22 +137,16 @@ class Restriction:
     def workspace(self) -> tuple[Floats, Floats]:
         return aligned(*self.loss.yt.shape), aligned(*self.xt.shape)
 
-    def at(self, b: Floats) -> Evaluation:
-        gradient, (a, latent) = np.empty(b.size), self.workspace()
-        value, kappa, log_det = self.kernel(self.block, b, gradient, a, latent)
-        return Evaluation(self, b, value, kappa, log_det, gradient, a, latent)
-
 
 @dataclass(frozen=True)
 class Evaluation:
-    """A loss and its derivatives at one B."""
+    """A loss at one B, with what its derivatives are made from."""
 
     on: Restriction
     b: Floats
     value: float
     kappa: float  # these two are 0 except in the likelihood
     log_det: float
-    gradient: Floats  # at the restriction's entries
     a: Floats  # (RW)'
     latent: Floats  # on the restriction's rows, if the kernel fills it
 
@@ -158,8 +156,8 @@ class Evaluation:
         b[self.on.rows, self.on.cols] = self.b
         return b
 
-    def full_gradient(self) -> Floats:
-        return self.on.loss.full_gradient(self)
+    def full_gradient(self, slack: float = 0.0) -> Floats:
+        return self.on.loss.full_gradient(self, slack)
 
     def hessian(self, bases: Bases) -> Hessian:
         return self.on.loss.hessian(self, bases)

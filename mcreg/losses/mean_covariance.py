@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mcreg.arrays import Bools, Floats, Ints
+from mcreg.arrays import Floats, Ints
 from mcreg.compiled import Kernel
 from mcreg.losses import kernels
 from mcreg.losses.least_squares import (
@@ -69,12 +69,12 @@ class MeanCovariance(LeastSquares):
         needed = link[rows] * regress(x.T, self.yt[k, :, None])[:, 0]
         return bool(sizes[k] > _RUNAWAY**2 * (needed @ needed))
 
-    def starts(self, rows: Bools) -> Iterator[Floats]:
+    def starts(self, rows: Ints) -> Iterator[Floats]:
         """Total least squares, with any gaps in Y filled in, and then least squares."""
         plain = next(super().starts(rows))
         link = np.sqrt(self.phi[rows] / self.tau)
         if (noisy := link > 0).any():
-            x, y, b = self.xt[rows].T, self.yt.T, plain.copy()
+            x, y, b = self.x.rows(rows).T, self.yt.T, plain.copy()
             if self.observed is not None:
                 y = np.where(self.observed.T, y, x @ plain)
             # [link B; −I] spans the weakest directions of [X / link, Y].
@@ -86,10 +86,10 @@ class MeanCovariance(LeastSquares):
             yield b
         yield plain
 
-    def full_gradient(self, at: Evaluation) -> Floats:
-        gradient, on = super().full_gradient(at), at.on
+    def full_gradient(self, at: Evaluation, slack: float) -> Floats:
+        gradient, on = super().full_gradient(at, slack), at.on
         if self.coupled:
-            gradient[on.predictors] -= 2 * (at.latent - on.xt) @ at.a.T
+            gradient[on.predictors] -= (at.latent - on.xt) @ (2 * at.a.T)
             if at.kappa:
                 c = at.dense() * on.vector[:, None]
                 gradient[on.predictors] += 2 * at.kappa * on.vector[:, None] * _times_w(c)

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mcreg.arrays import Floats
+from mcreg.arrays import Floats, blocks
 from mcreg.model.coefficients import Factored
 from mcreg.model.data import Data
 from mcreg.model.scaling import Scaling
+from mcreg.model.shared_design import SharedDesign
 
 
 @dataclass(frozen=True)
@@ -26,5 +27,8 @@ def factorise(b: Factored, data: Data, scaling: Scaling) -> Factors:
     u = (basis @ turn) * left.any(axis=1, keepdims=True)
     sign = np.sign(u[np.abs(u).argmax(axis=0), range(singular.size)])  # the largest is positive
     u, v = u * sign + 0.0, vt.T * sign * singular + 0.0
-    scores = scaling.design(data)[:, scaling.free :] @ u[scaling.predictors]
+    n, used = len(data.y), np.flatnonzero(u[scaling.predictors].any(axis=1))
+    x, scores = SharedDesign(data, scaling, np.ones(n)), np.zeros((n, singular.size))
+    for block in blocks(used.size, n):
+        scores += x.rows(scaling.free + used[block]).T[:n] @ u[scaling.predictors[used[block]]]
     return Factors(scores, u / x_unit, v * y_unit)

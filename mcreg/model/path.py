@@ -18,11 +18,11 @@ from mcreg.model.problem import Problem
 from mcreg.model.requirements import require_unique_fit
 from mcreg.model.setting import Setting
 from mcreg.options import Accuracy, Grid
-from mcreg.resources import Workers
+from mcreg.parallel.workers import Workers
 from mcreg.solvers.maximum_likelihood import maximum_likelihood
 from mcreg.solvers.objective import Objective
 from mcreg.solvers.restarts import solve_from_both_sides
-from mcreg.solvers.working_set import Solution, origin, solve_unpenalised
+from mcreg.solvers.working_set import Solution, solve_unpenalised
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def walk(
         elif lam == 0:
             yield solve_unpenalised(objective, accuracy)[0]
         else:
-            at = _stride(objective, at or origin(objective, accuracy), lam, accuracy)
+            at = _stride(objective, at or problem.origin(setting), lam, accuracy)
             if not (at.ran_away and setting.error_variance):
                 yield at
             if at.ran_away:
@@ -101,10 +101,7 @@ def as_fit(problem: Problem, setting: Setting, solution: Solution) -> Fit:
 
 def make_axes(problem: Problem, grid: Grid, extend: bool = False) -> grids.Axes:
     name, (taus, lower) = problem.model.penalty, grids.tau_values(problem, grid)
-    # λ_max depends on τ only through a frozen W, or unpenalised predictors that have error.
-    depends = problem.model.loss == "ca" or problem.phi[problem.factors == 0].any()
-    tops = (problem.objective(Setting(name, tau)) for tau in (taus if depends else taus[:1]))
-    lambda_max = max(origin(objective, problem.accuracy).lam for objective in tops)
+    lambda_max = max(problem.origin(Setting(name, tau)).lam for tau in taus)
     lambdas = grids.lambda_values(problem, grid, lambda_max, extend)
     if lambdas[-1] == 0:
         require_unique_fit(problem)
@@ -117,7 +114,7 @@ def fit_paths(
     workers.expect(len(settings) * len(lambdas))
     fits: list[Fit] = []
     # Small τ takes longest, so it starts first.
-    for path in workers.map(_path, [(problem, setting, lambdas) for setting in settings[::-1]]):
+    for path in workers.on(problem)(_path, [(setting, lambdas) for setting in settings[::-1]]):
         fits = path + fits
         workers.done(len(path))
     return fits

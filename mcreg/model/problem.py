@@ -9,41 +9,45 @@ import numpy as np
 
 from mcreg.arrays import Floats, Ints, by_variable
 from mcreg.losses import coco, frozen
-from mcreg.losses.least_squares import LeastSquares
+from mcreg.losses.design import Design
+from mcreg.losses.least_squares import LeastSquares, runs
 from mcreg.losses.mean_covariance import Likelihood, MeanCovariance
 from mcreg.model.coefficients import Coefficients, Factored, Sparse
-from mcreg.model.data import Data, fewer_rows
+from mcreg.model.condensing import fewer_rows
+from mcreg.model.data import Data
 from mcreg.model.rotation import Rotation, row_space
 from mcreg.model.scaling import Scaling
 from mcreg.model.setting import Setting
+from mcreg.model.shared_design import SharedDesign
 from mcreg.options import Accuracy, Model
 from mcreg.penalties import penalty_type
 from mcreg.penalties.base import Penalty, numerical_rank
 from mcreg.penalties.constrained import Constrained
 from mcreg.penalties.group import Group
 from mcreg.solvers.objective import Objective
-from mcreg.solvers.working_set import Solution
+from mcreg.solvers.working_set import Solution, origin
+
+OWN_COPY = 2**19  # numbers of X, up to which a fold keeps a copy
 
 
 class Problem:
     def __init__(self, data: Data, model: Model, accuracy: Accuracy) -> None:
-        if not data.weights.all():
-            data = data.take(np.flatnonzero(data.weights))
+        data = data.weighted()
         self.model, self.accuracy = model, accuracy
         self.penalty = penalty_type(model.penalty)(model.alpha, model.mix, model.concavity)
         self.scaling = scaling = Scaling(data, model.scale)
-        self.samples, self.responses = len(data.x), scaling.responses.size
+        self.samples, self.responses = data.stands_for or len(data.y), scaling.responses.size
         self.spare_samples = self.samples - len(scaling.x_effects)
         self.largest_rank = min(scaling.predictors.size, self.responses)
-        root = np.sqrt(data.weights / data.weights.sum())[:, None]
-        x, y = scaling.design(data), scaling.targets(data) * root
-        x *= root
-        self.observed, self.cells = None, int(np.count_nonzero(~np.isnan(y)))
-        if scaling.free:
-            self.observed = by_variable(1.0 - np.isnan(y))
-            y = np.nan_to_num(y)
-        else:
-            x, y = fewer_rows(x, y)
+        root = np.sqrt(data.weights / data.weights.sum())
+        y = scaling.targets(data) * root[:, None]
+        self.observed = by_variable(1.0 - np.isnan(y)) if scaling.free else None
+        self.cells = self.samples * self.responses - int(np.isnan(y).sum())
+        self.x: Design = SharedDesign(data, scaling, root)
+        self.yt = by_variable(np.nan_to_num(y))
+        if not scaling.free and len(y) >= 1.5 * (self.x.variables + self.responses):
+            xt, self.yt = map(by_variable, fewer_rows(self.x.whole().T, self.yt.T))
+            self.x = Design(xt)
 
         free, factors = scaling.free, data.factors[scaling.predictors]
         phi = np.ones(factors.size)
@@ -54,24 +58,33 @@ class Problem:
         self.tau_unit = float(f"{(scaling.y_spread / scaling.x_spread) ** 2 * phi.mean():.12g}")
 
         x_basis = y_basis = None
-        if self.penalty.rotation_invariant and model.loss != "coco":
-            if np.ptp(factors) == 0 and np.ptp(phi) == 0:
-                x_basis = row_space(x[:, free:])
+        both_sides = self.penalty.rotation_invariant
+        if model.loss != "coco":
+            if both_sides and np.ptp(factors) == 0 and np.ptp(phi) == 0:
+                x_basis = row_space(self.x.whole()[free:].T)
                 factors, phi = factors[: x_basis.shape[1]], phi[: x_basis.shape[1]]
-            if not free and y.shape[1] > len(y):
-                y_basis = row_space(y)
+            if (both_sides or self.penalty.by_length) and not free and self.responses > len(y):
+                y_basis = row_space(self.yt.T)
         self.rotation = Rotation(free, x_basis, y_basis)
-        x, y = self.rotation.design(x), self.rotation.responses(y)
-        self.xt, self.yt = by_variable(x), by_variable(y)
+        self.x = self._held(self.x, self.yt.shape[1])
+        self.yt = by_variable(self.rotation.responses(self.yt.T))
         self.factors, self.phi = np.r_[np.zeros(free), factors], np.r_[np.zeros(free), phi]
         self._adaptive: Floats | None = None
         self._pilot: Floats | None = None
         self._objectives: dict[Setting, Objective] = {}
+        self._origins: dict[Setting, Solution] = {}
+
+    def _held(self, x: Design, n: int) -> Design:
+        """The design with numbers of its own, if it is rotated or small."""
+        if self.rotation.x_basis is not None:
+            return Design(by_variable(self.rotation.design(x.whole().T)))
+        return Design(x.whole()) if x.variables * n <= OWN_COPY else x
 
     def guided(self, adaptive: Floats | None, pilot: Floats | None = None) -> Problem:
         """The same with a factor for each unit's penalty, or with a B to freeze W at."""
         guided = copy(self)
-        guided._adaptive, guided._pilot, guided._objectives = adaptive, pilot, {}
+        guided._adaptive, guided._pilot = adaptive, pilot
+        guided._objectives, guided._origins = {}, {}
         return guided
 
     def objective(self, setting: Setting) -> Objective:
@@ -82,11 +95,19 @@ class Problem:
             )  # fmt: skip
         return self._objectives[setting]
 
+    def origin(self, setting: Setting) -> Solution:
+        """The top of a path. Most settings have the same one."""
+        if self._pilot is None and self.factors[self.scaling.free :].all():
+            setting = Setting(setting.penalty)
+        if setting not in self._origins:
+            self._origins[setting] = origin(self.objective(setting), self.accuracy)
+        return self._origins[setting]
+
     def _loss(self, setting: Setting) -> LeastSquares:
-        data, tau = (self.xt, self.yt, self.observed), setting.tau or np.inf
+        data, tau = (self.x, self.yt, self.observed), setting.tau or np.inf
         if setting.error_variance:
             variances = setting.error_variance * self.phi
-            return coco.corrected(self.xt, self.yt, variances, self.accuracy.tol)
+            return coco.corrected(self.x.whole(), self.yt, variances, self.accuracy.tol)
         if self._pilot is not None:
             # A rotated problem has one Φ, apart from the free rows.
             phi = self.phi if self.rotation.x_basis is None else self.phi[-1:]
@@ -102,32 +123,32 @@ class Problem:
             return penalty
         return Constrained(
             penalty.alpha, rows=penalty if isinstance(penalty, Group) else Group(),
-            rank=rank or self.responses, most=most or len(self.xt), free=self.scaling.free,
+            rank=min(rank or self.responses, len(self.yt)), most=most or self.x.variables, free=self.scaling.free,
         )  # fmt: skip
 
     def _block(self, solution: Solution) -> tuple[Ints, Floats]:
         """The rows of the solver's B that may be nonzero, and their values."""
         if self.penalty.by_row:
             return solution.units, solution.b
-        rows, cols = np.divmod(solution.units, len(self.yt))
-        rows, place = np.unique(rows, return_inverse=True)
+        rows = solution.units // len(self.yt)
+        cols, (rows, place) = solution.units - rows * len(self.yt), runs(rows)
         block = np.zeros((rows.size, len(self.yt)))
         block[place, cols] = solution.b[:, 0]
         return rows, block
 
-    def design(self, data: Data) -> Floats:
-        """New rows as the solver sees its own."""
-        return self.rotation.design(self.scaling.design(data))
+    def design(self, data: Data, root: Floats) -> Design:
+        """New rows as the solver sees its own, each times its `root`."""
+        return self._held(SharedDesign(data, self.scaling, root), 4 * root.size)
 
-    def signal(self, xt: Floats, solution: Solution) -> Floats:
-        """What a solution adds to the baseline, in Y's units, given the transposed `design`."""
+    def signal(self, x: Design, solution: Solution) -> Floats:
+        """What a solution adds to the baseline, in Y's units, on a `design` and its padding."""
         rows, block = self._block(solution)
-        return self._in_y_units((xt if rows.size == len(xt) else xt[rows]).T @ block)
+        return self._in_y_units(x.rows(rows).T @ block)
 
     def residual(self, solution: Solution) -> float:
         """The weighted mean over the training rows of their squared, scaled residuals."""
         rows, block = self._block(solution)
-        residuals = self.yt - block.T @ self.xt[rows]
+        residuals = self.yt - block.T @ self.x.rows(rows)
         return float(
             np.square(residuals if self.observed is None else residuals * self.observed).sum()
         )
@@ -136,6 +157,8 @@ class Problem:
         scaling = self.scaling
         if self.rotation.y_basis is not None:
             values = values @ self.rotation.y_basis.T
+        if self.responses == scaling.y_unit.size:
+            return values * scaling.y_unit
         widened = np.zeros((len(values), scaling.y_unit.size))
         widened[:, scaling.responses] = values
         return widened * scaling.y_unit
@@ -189,10 +212,3 @@ def _low_rank(b: Floats, most: int | None = None) -> tuple[Floats, Floats]:
     _, singular, vt = np.linalg.svd(b, full_matrices=False)
     right = vt[: numerical_rank(singular)][:most]
     return b @ right.T, right
-
-
-def memory_needed(data: Data, folds: int) -> float:
-    """Roughly, in bytes: the data, a problem for each fold, and a few matrices the size of B."""
-    (n, p), q = data.x.shape, data.y.shape[1]
-    rows = n if np.isnan(data.y).any() else min(n, 1.5 * (p + q))
-    return 8.0 * ((4 * n + (folds + 1) * rows) * (p + q) + 6 * p * q)

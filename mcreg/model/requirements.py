@@ -4,8 +4,21 @@ import numpy as np
 
 from mcreg.errors import InputError, count
 from mcreg.losses.coco import MOST_PREDICTORS
-from mcreg.model.data import COLLINEAR
-from mcreg.model.problem import Problem
+from mcreg.model.data import COLLINEAR, Data
+from mcreg.model.problem import OWN_COPY, Problem
+from mcreg.options import Model
+from mcreg.penalties import members, penalty_type
+from mcreg.resources import require_memory
+
+
+def require_room(data: Data, model: Model, folds: int) -> None:
+    """Roughly: the data and their rough copy, what each fold keeps, and a few matrices like B."""
+    n, p, q = data.shape
+    rows = n if np.isnan(data.y).any() else min(n, p + q)
+    dense = any(penalty_type(name).rotation_invariant for name in members(model.penalty))
+    own = min(rows * p, OWN_COPY) + 3 * rows * q + dense * p * min(n, p) + model.adaptive * p * q
+    remedy = "Use fewer " + ("folds, repeats or " if folds > 5 else "") + "variables."
+    require_memory(8.0 * (2.5 * n * (p + q) + (folds + 1) * own + 6 * p * q), "This job", remedy)
 
 
 def require_fittable(problem: Problem) -> None:
@@ -41,13 +54,13 @@ def require_fittable(problem: Problem) -> None:
 
 
 def _require_correctable(problem: Problem) -> None:
-    if len(problem.xt) > MOST_PREDICTORS:
+    if problem.x.variables > MOST_PREDICTORS:
         raise InputError(
             f"--loss coco takes at most {MOST_PREDICTORS:,} predictors, as its time grows with "
             "their cube. Use --loss mc."
         )
     errors = max(problem.model.error_variance or (0,)) * problem.phi
-    if (errors >= np.square(problem.xt).sum(axis=1)).mean() > 0.5:
+    if (errors >= problem.x.squares).mean() > 0.5:
         raise InputError(
             "--error-variance is more than the whole variance of most predictors. It is a "
             "variance in the units of X."
@@ -57,7 +70,7 @@ def _require_correctable(problem: Problem) -> None:
 def require_unique_fit(problem: Problem) -> None:
     """With no penalty, X must have full rank on the observed rows of every response."""
     free, observed = problem.scaling.free, problem.observed
-    x = problem.xt / np.linalg.norm(problem.xt, axis=1, keepdims=True).clip(1e-300)
+    x = problem.x.whole() / np.sqrt(problem.x.squares)[:, None].clip(1e-300)
     p = int(problem.scaling.x_varies.sum())
     for seen in [1] if observed is None else np.unique(observed, axis=0):
         rank = np.linalg.matrix_rank(x * seen, COLLINEAR)

@@ -1,6 +1,7 @@
 """A penalty that rotations leave alone keeps B in the row spaces of X and Y.
 
-Those have at most n dimensions, so the problem is solved in bases for them.
+Those have at most n dimensions, so the problem is solved in bases for them. A penalty on the
+lengths of the rows does the same for Y alone.
 """
 
 from __future__ import annotations

@@ -7,22 +7,30 @@ they come first in X as unpenalised, error-free columns.
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from mcreg.arrays import Bools, Floats, Ints
+from mcreg.arrays import Bools, Floats, Ints, blocks
 from mcreg.model.data import COLLINEAR, Data, Moments
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """What some training rows can tell about."""
+
+    responses: Bools
+    covariates: Bools
+    dimensions: int  # that the covariates span
 
 
 class Scaling:
     def __init__(self, data: Data, scale: str) -> None:
         """Learn from `data`, whose weights must be positive."""
         weights = data.weights / data.weights.sum()
-        self.x, self.y = Moments.of(data.x, weights), Moments.of(data.y, weights)
-        self.x_unit = np.where(self.x.varies & (scale != "none"), self.x.sd, 1)
+        self.y = Moments.of(data.y, weights)
         self.y_unit = np.where(self.y.varies & (scale == "both"), self.y.sd, 1)
-        x_varies, y_varies = self.x.varies, self.y.varies
 
         # `terms` makes the intercept and the covariates orthonormal under the weights.
         z = Moments.of(data.z, weights)
@@ -33,15 +41,25 @@ class Scaling:
         self.z_turn = (turn[:rank] / size[:rank, None] / z_unit).T
         terms = self.terms(data.z)
 
-        self.x_effects: Floats = np.zeros((1 + rank, data.x.shape[1]))
-        self.y_effects: Floats = np.zeros((1 + rank, data.y.shape[1]))
+        n, p, q = data.shape
+        self.x_effects: Floats = np.zeros((1 + rank, p))
+        self.y_effects: Floats = np.zeros((1 + rank, q))
+        self.x_left, parts = np.empty(p), []  # the spread that the terms leave
+        for block in blocks(p, n):
+            x = data.columns(block)
+            parts.append(part := Moments.of(x, weights))
+            self.x_left[block] = part.sd * np.sqrt(part.share)
+            if rank:
+                x = root * np.nan_to_num(x - part.mean)
+                self.x_effects[:, block], self.x_left[block] = _regress(root * terms, x)
+        self.x = Moments.joined(parts)
+        self.x_unit = np.where(self.x.varies & (scale != "none"), self.x.sd, 1)
+        x_varies, y_varies = self.x.varies & (self.x_left > COLLINEAR * self.x.sd), self.y.varies
         if rank:
-            x, y = root * self._centre(data.x), root * (data.y - self.y.mean)
-            self.x_effects, x_left = _regress(root * terms, x)
-            self.y_effects, y_left = _regress(root * terms, y)
-            x_varies = x_varies & (x_left > COLLINEAR * self.x.sd)
+            self.y_effects, y_left = _regress(root * terms, root * (data.y - self.y.mean))
             y_varies = y_varies & (y_left > COLLINEAR * self.y.sd)
         self.x_varies, self.y_varies = x_varies, y_varies
+        self.coverage = Coverage(y_varies, z.varies, rank)
         self.predictors, self.responses = _some(x_varies), _some(y_varies)
         self.free = 1 + rank if np.isnan(data.y[:, self.responses]).any() else 0
 
@@ -54,23 +72,8 @@ class Scaling:
     def y_spread(self) -> float:
         return _pooled((self.y.sd / self.y_unit)[self.responses])
 
-    def _centre(self, x: Floats) -> Floats:
-        centred = x - self.x.mean
-        centred[np.isnan(centred)] = 0
-        return centred
-
     def terms(self, z: Floats) -> Floats:
         return np.hstack([np.ones((len(z), 1)), (z - self.z.mean) @ self.z_turn])
-
-    def design(self, data: Data) -> Floats:
-        """The X that the solver sees, for any rows."""
-        x, terms = self._centre(data.x), self.terms(data.z)
-        if len(self.x_effects) > 1:
-            x -= terms @ self.x_effects
-        x *= self.x_varies / self.x_unit
-        if self.predictors.size < x.shape[1]:
-            x = x[:, self.predictors]
-        return np.hstack([terms * self.x_spread, x]) if self.free else x
 
     def baseline(self, data: Data) -> Floats:
         """What the model with no predictors predicts, in Y's units."""

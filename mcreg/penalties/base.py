@@ -64,7 +64,8 @@ class Penalty(ABC):
     takes: ClassVar[frozenset[str]] = frozenset({"alpha", "criterion"})
     by_row: ClassVar[bool] = True  # whether a unit is a row of B or an entry
     entrywise: ClassVar[bool] = False  # whether it is a sum over single entries
-    rotation_invariant: ClassVar[bool] = False
+    rotation_invariant: ClassVar[bool] = False  # on both sides of B
+    by_length: ClassVar[bool] = False  # whether it sees only the lengths of the rows
     low_rank: ClassVar[bool] = False
     bounded: ClassVar[bool] = False
     reach: ClassVar[int] = 1  # default grids span their usual ratio to this power

@@ -37,7 +37,7 @@ class GroupSCAD(GroupMCP):
 
 class MCP(GroupMCP):
     takes = SparsePenalty.takes | {"concavity", "per_response"}
-    by_row = False
+    by_row = by_length = False
     entrywise = True
 
     def chart(self, site: Site) -> Chart:

@@ -19,6 +19,7 @@ def norms(rows: Floats) -> Floats:
 class Group(SparsePenalty):
     prox = radial_kernels.prox
     takes = SparsePenalty.takes | {"rank", "max_predictors"}
+    by_length = True
 
     @property
     def knots(self) -> tuple[float, float]:

@@ -104,15 +104,15 @@ def about_paths(paths: Paths, model: Model) -> Iterator[str]:
 
 def about_search(search: Search, study: Study, model: Model, grid: Grid) -> Iterator[str]:
     validation, scaling = search.winner, search.scaling
-    best, folds = validation.best, validation.scalings
-    idle = scaling.y_varies & ~np.all([fold.y_varies for fold in folds], axis=0)
+    best, folds = validation.best, validation.coverage
+    idle = scaling.y_varies & ~np.all([fold.responses for fold in folds], axis=0)
     if idle.any():
         yield (
             "Constant or missing in a training fold, and predicted there without predictors: "
             f"{_named(study.schema.responses, idle)}."
         )
-    if lacking := [fold for fold in folds if fold.z_turn.shape[1] < scaling.z_turn.shape[1]]:
-        absent = ~np.all([fold.z.varies for fold in lacking], axis=0)
+    if lacking := [fold for fold in folds if fold.dimensions < scaling.coverage.dimensions]:
+        absent = ~np.all([fold.covariates for fold in lacking], axis=0)
         names = _named(study.schema.fixed[1:], absent if absent.any() else ~absent)
         yield (
             f"A training fold lacks a level of a covariate ({names}), so its held-out samples were "

@@ -8,13 +8,14 @@ import numpy as np
 from mcreg.errors import RunError
 from mcreg.model import grid as grids
 from mcreg.model.coefficients import Sparse
+from mcreg.model.condensing import condense, is_tall
 from mcreg.model.data import Data
 from mcreg.model.path import Fit, fit_paths, make_axes
 from mcreg.model.problem import Problem
 from mcreg.model.requirements import require_fittable
 from mcreg.model.scaling import Scaling
 from mcreg.options import Accuracy, Grid, Model
-from mcreg.resources import Workers
+from mcreg.parallel.workers import Workers
 from mcreg.selection.pilot import guide
 
 
@@ -37,7 +38,7 @@ def trace(
     data: Data, model: Model, grid: Grid, criterion: str | None, accuracy: Accuracy,
     workers: Workers,
 ) -> Paths:  # fmt: skip
-    problem = Problem(data, model, accuracy)
+    problem = Problem((is_tall(data) and condense(data)) or data, model, accuracy)
     require_fittable(problem)
     problem = guide(problem, data, workers)
     axes, ranks = make_axes(problem, grid), grids.first_ranks(problem)

@@ -6,27 +6,23 @@ that the decision to go on can use the error of all folds.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from mcreg.arrays import Floats, Ints
+from mcreg.arrays import Floats
 from mcreg.errors import RunError
 from mcreg.model import grid as grids
-from mcreg.model.data import Data
-from mcreg.model.path import as_fit, make_axes, walk
-from mcreg.model.problem import Problem
-from mcreg.model.requirements import require_unique_fit
-from mcreg.model.scaling import Scaling
+from mcreg.model.path import make_axes
+from mcreg.model.scaling import Coverage
 from mcreg.model.setting import Setting
 from mcreg.options import N_LAMBDA, Grid, Selection
-from mcreg.resources import Workers
+from mcreg.parallel.workers import Workers
 from mcreg.selection.curves import Curve, Pick, Trial, least_error
-from mcreg.selection.holdout import Guide, Holdout
 from mcreg.selection.scores import Score, Scorer
+from mcreg.selection.splits import Splits
 from mcreg.solvers.working_set import Solution
 
 _STRIDE = 10  # values of λ in one task, on an axis that the user set
@@ -42,7 +38,7 @@ class Validation:
     one_se: Pick
     chosen: Pick
     empty: Score  # of the model with no predictors
-    scalings: list[Scaling]  # of the training folds
+    coverage: list[Coverage]  # of the training folds
 
     @property
     def trials(self) -> list[Trial]:
@@ -50,22 +46,16 @@ class Validation:
 
 
 class CrossValidation:
-    def __init__(
-        self, data: Data, problem: Problem, folds: Ints, guide: Guide, workers: Workers
-    ) -> None:
-        """`problem` is that of all the data; `folds` has a line of labels for each repeat."""
-        self.data, self.problem, self.workers = data, guide(problem, data, workers), workers
-        self.repeats = len(folds)
-        held_out = [line == fold for line in folds for fold in np.unique(line)]
-        tasks = [(data, rows, problem, guide) for rows in held_out]
-        self.holdouts: list[Holdout] = list(workers.map(Holdout, tasks))
-        self.scorer = Scorer(np.array([fold.cells for fold in self.holdouts]), self.repeats)
+    def __init__(self, splits: Splits, workers: Workers) -> None:
+        self.splits, self.problem, self.workers = splits, splits.problem, workers
+        self._run, self._folds = workers.on(splits), range(len(splits.held_out))
         self.curves: list[Curve] = []
 
     def run(self, grid: Grid, selection: Selection) -> Validation:
         problem, axes = self.problem, make_axes(self.problem, grid, extend=True)
-        for fold in self.holdouts if axes.lambdas[-1] == 0 else []:
-            require_unique_fit(fold.problem)
+        tasks = [(fold, axes.lambdas[-1] == 0) for fold in self._folds]
+        cells, empty, coverage = zip(*self._run(Splits.survey, tasks), strict=True)
+        self.scorer = Scorer(np.array(cells), self.splits.repeats)
 
         def add(taus: Sequence[float | None], ranks: Sequence[int | None]) -> Setting:
             settings = axes.settings(taus, ranks)
@@ -89,18 +79,17 @@ class CrossValidation:
         return Validation(
             sorted(self.curves, key=lambda curve: curve.setting.order), axes.lambdas,
             least, one_se, least if selection.select == "min" else one_se,
-            self.scorer.score(np.array([fold.empty_squares() for fold in self.holdouts])),
-            [fold.problem.scaling for fold in self.holdouts],
+            self.scorer.score(np.array(empty)), list(coverage),
         )  # fmt: skip
 
     def predict(self, pick: Pick) -> Floats:
         """Out of fold: repeats × n × q."""
-        predictions = np.empty((self.repeats, *self.data.y.shape))
-        for trial in set(pick.trials):
+        predictions = np.empty((self.splits.repeats, *self.splits.data.y.shape))
+        for trial in dict.fromkeys(pick.trials):
             own = np.broadcast_to([each is trial for each in pick.trials], predictions.shape[2])
-            for i, (fold, solution) in enumerate(zip(self.holdouts, trial.solutions, strict=True)):
-                repeat = predictions[i * self.repeats // len(self.holdouts)]
-                repeat[np.ix_(fold.rows, own)] = fold.predict(self.data, solution)[:, own]
+            for fold, values in enumerate(self._run(Splits.predict, enumerate(trial.solutions))):
+                repeat = predictions[fold * len(predictions) // len(self._folds)]
+                repeat[np.ix_(self.splits.held_out[fold], own)] = values[:, own]
         return predictions
 
     def _best(self) -> Pick | None:
@@ -118,7 +107,7 @@ class CrossValidation:
         self, settings: list[Setting], lambdas: list[float], stops: bool, select: str
     ) -> None:
         """Follow the paths to the end of `lambdas`, or until they stop."""
-        sets = 1 + len(self.holdouts)
+        sets = 1 + len(self._folds)
         curves = [Curve(setting, self.scorer, [None] * sets) for setting in settings]
         self.curves += curves
         while legs := self._next_legs(curves, lambdas, stops):
@@ -144,30 +133,17 @@ class CrossValidation:
     def _advance(self, legs: list[_Leg], select: str) -> None:
         """Take all the data and every fold along each leg."""
         tasks = [
-            (problem, curve.setting, leg, at, assess)
+            (fold, curve.setting, leg, at)
             for curve, leg in legs
-            for (problem, assess), at in zip(self._sets(), curve.reached, strict=True)
+            for fold, at in zip([None, *self._folds], curve.reached, strict=True)
         ]
         waiting, steps = list(legs), []
-        for result in self.workers.map(_walk_leg, tasks):
+        for result in self._run(Splits.walk, tasks):
             steps.append(result)
             self.workers.done(len(result))
-            if len(steps) == 1 + len(self.holdouts):
+            if len(steps) == 1 + len(self._folds):
                 _extend(*waiting.pop(0), steps, select)
                 steps = []
-
-    def _sets(self) -> list[tuple[Problem, Callable[[Setting, Solution], Any]]]:
-        """All the data and then each fold, with what becomes of its solutions."""
-        folds = [(fold.problem, fold.squares) for fold in self.holdouts]
-        return [(self.problem, partial(as_fit, self.problem)), *folds]
-
-
-def _walk_leg(
-    problem: Problem, setting: Setting, leg: list[float], at: Solution | None,
-    assess: Callable[[Setting, Solution], Any],
-) -> list[tuple[Solution, Any]]:  # fmt: skip
-    """One task: a leg of one path, with each solution made into a fit or into sums of squares."""
-    return [(solution, assess(setting, solution)) for solution in walk(problem, setting, leg, at)]
 
 
 def _extend(

@@ -1,41 +1,31 @@
 """One fold: a problem learnt from the other rows, and the held-out rows that score its fits."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from mcreg.arrays import Bools, Floats
+from mcreg.arrays import Floats, blocks, by_variable
 from mcreg.losses.coco import corrected_root
-from mcreg.model.data import Data, fewer_rows
+from mcreg.losses.design import Design
+from mcreg.model.data import Data
 from mcreg.model.problem import Problem
-from mcreg.model.setting import Setting
-from mcreg.resources import INLINE, Workers
+from mcreg.model.scaling import Scaling
 from mcreg.solvers.working_set import Solution
-
-Guide = Callable[[Problem, Data, Workers], Problem]  # adds what a pilot fit to the data tells
 
 
 class Holdout:
-    def __init__(self, data: Data, held_out: Bools, whole: Problem, guide: Guide) -> None:
-        """`whole`, from all the data, gives the units in which residuals are squared."""
-        train, overall = data.take(np.flatnonzero(~held_out)), whole.scaling
-        self.problem = problem = guide(Problem(train, whole.model, whole.accuracy), train, INLINE)
-        self.rows, self._overall = np.flatnonzero(held_out), overall
-        test = data.take(self.rows)
-        root = np.sqrt(test.weights)[:, None]
-        x: Floats = root * problem.design(test)
-        y: Floats = root * (test.y - self._baseline(test))
+    def __init__(self, problem: Problem, test: Data, overall: Scaling) -> None:
+        """`overall`, from all the data, gives the units in which residuals are squared."""
+        self.problem, self._overall, root = problem, overall, np.sqrt(test.weights)
+        y = root[:, None] * (test.y - self._baseline(test))
         y[:, ~overall.y.varies] = 0  # a constant response has no error, and does not count
         observed = ~np.isnan(y)
         self.cells = self._in_parts(test.weights @ observed * overall.y.varies)
-        self._observed = None if observed.all() else observed
-        if self._observed is None:
-            x, y = fewer_rows(x, y)
-        self._xt, self._y = np.ascontiguousarray(x.T), np.nan_to_num(y)
-        self._corrected_xt = None
+        self._observed = None if observed.all() else by_variable(1.0 * observed).T
+        self._x, self._y = problem.design(test, root), by_variable(np.nan_to_num(y)).T.copy()
+        self._corrected_x = None
         if variance := problem.model.known_error_variance:
             variances = variance * problem.phi * test.weights.sum()
-            self._corrected_xt = corrected_root(self._xt, variances, whole.accuracy.tol).T
+            root = corrected_root(self._x.whole(), variances, problem.accuracy.tol)
+            self._corrected_x = Design(root.T)
 
     def _in_parts(self, by_response: Floats) -> Floats:
         return by_response if self.problem.model.per_response else by_response.sum(keepdims=True)
@@ -46,22 +36,25 @@ class Holdout:
     def empty_squares(self) -> Floats:
         return self._sum_squares(self._y)
 
-    def squares(self, _: Setting, solution: Solution) -> Floats:
+    def squares(self, solution: Solution) -> Floats:
         """The weighted sums of squared residuals over the observed cells."""
-        signal = self.problem.signal(self._xt, solution)
+        signal = self.problem.signal(self._x, solution)
         if self._observed is not None:
             signal *= self._observed
         squares = self._sum_squares(self._y - signal)
-        if self._corrected_xt is not None:  # CoCoLasso's own loss, on the held-out rows
-            corrected = self.problem.signal(self._corrected_xt, solution)
+        if self._corrected_x is not None:  # CoCoLasso's own loss, on the held-out rows
+            corrected = self.problem.signal(self._corrected_x, solution)
             squares += self._sum_squares(corrected) - self._sum_squares(signal)
         return squares
 
-    def predict(self, data: Data, solution: Solution) -> Floats:
-        test = data.take(self.rows)
-        return self._baseline(test) + self.problem.signal(self.problem.design(test).T, solution)
+    def predict(self, test: Data, solution: Solution) -> Floats:
+        predictions = self._baseline(test)
+        for rows in blocks(len(test.y), 16):
+            x = self.problem.design(test.take(rows), np.ones(rows.size))
+            predictions[rows] += self.problem.signal(x, solution)[: rows.size]
+        return predictions
 
     def _baseline(self, test: Data) -> Floats:
         """A response that training never saw gets the mean of its known values, for an R² of 0."""
         scaling = self.problem.scaling
-        return np.where(scaling.y.seen, scaling.baseline(test), self._overall.y.mean)
+        return np.where(scaling.y.share > 0, scaling.baseline(test), self._overall.y.mean)

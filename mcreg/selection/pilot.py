@@ -13,9 +13,10 @@ from mcreg.errors import InputError
 from mcreg.model.data import Data
 from mcreg.model.problem import Problem
 from mcreg.options import Grid, Model, Selection
-from mcreg.resources import Workers
+from mcreg.parallel.workers import Workers
 from mcreg.selection.cross_validation import CrossValidation
 from mcreg.selection.folds import random_folds
+from mcreg.selection.splits import Splits
 
 
 def guide(problem: Problem, data: Data, workers: Workers) -> Problem:
@@ -34,15 +35,16 @@ def guide(problem: Problem, data: Data, workers: Workers) -> Problem:
 
 def _pilot(problem: Problem, data: Data, workers: Workers) -> Floats:
     """The pilot's B on the scaled data."""
-    model, scaling, (n, p) = problem.model, problem.scaling, data.x.shape
+    model, scaling, (n, p, q) = problem.model, problem.scaling, data.shape
     plain = Model(model.penalty, "mc", model.scale, model.alpha, model.mix, model.concavity)
     units = n if data.groups is None else np.unique(data.groups).size
-    b: Floats = np.zeros((p, data.y.shape[1]))
+    b: Floats = np.zeros((p, q))
     with suppress(InputError):  # too few samples, or nothing to fit: the pilot is empty
         selection = replace(Selection(), folds=min(units, Selection.folds))
         folds = random_folds(n, data.groups, selection)
-        whole = Problem(data, plain, problem.accuracy)
-        search = CrossValidation(data, whole, folds, guide, workers)
+        search = CrossValidation(
+            Splits(data, folds, plain, problem.accuracy, guide, workers), workers
+        )
         b = search.run(Grid(tau=(np.inf,)), selection).chosen.coefficients(p).b.dense(*b.shape)
     b = (b * scaling.x_unit[:, None] / scaling.y_unit)[
         np.ix_(scaling.predictors, scaling.responses)

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 from mcreg.arrays import Floats, Ints
 from mcreg.model.data import Data
-from mcreg.model.problem import Problem
-from mcreg.model.requirements import require_fittable
 from mcreg.model.scaling import Scaling
 from mcreg.options import Accuracy, Grid, Model, Selection
-from mcreg.resources import Workers
+from mcreg.parallel.workers import Workers
 from mcreg.selection.cross_validation import CrossValidation, Validation
 from mcreg.selection.pilot import guide
+from mcreg.selection.splits import Splits
 
 
 @dataclass(frozen=True)
@@ -27,9 +26,8 @@ def search(
 ) -> Search:  # fmt: skip
     validations: list[Validation] = []
     for single in model.by_penalty():
-        problem = Problem(data, single, accuracy)
-        require_fittable(problem)
-        loop = CrossValidation(data, problem, folds, guide, workers)
+        loop = CrossValidation(Splits(data, folds, single, accuracy, guide, workers), workers)
+        scaling = loop.problem.scaling
         validations.append(validation := loop.run(grid, selection))
         winner = min(validations, key=lambda each: each.best.score.error)
         if winner is validation:
@@ -37,4 +35,4 @@ def search(
         for trial in validation.trials:
             trial.solutions = []
         del loop  # frees the folds before the next are made
-    return Search(validations, winner, predictions, problem.scaling)
+    return Search(validations, winner, predictions, scaling)

@@ -6,6 +6,7 @@ from numba import types
 from mcreg.arrays import Floats, Ints
 from mcreg.compiled import INDICES, MATRIX, OUT_VECTOR, VECTOR, dpotrf, dtrsv, kernel
 from mcreg.penalties.base import NEVER
+from mcreg.solvers.descent import look
 from mcreg.solvers.objective import Point, Subproblem
 
 LEAST_DAMPING = 1e-14  # as a share of the loss's typical curvature
@@ -61,8 +62,8 @@ def newton_step(problem: Subproblem, point: Point, damping: float) -> tuple[Poin
         move[panel] = part
 
     for halvings in range(0, 12, 2):
-        trial = problem.at(penalty.move(site, chart, chart.values + move / 2**halvings))
-        if trial.gain_over(point) >= -problem.rounding:
+        trial = look(problem, penalty.move(site, chart, chart.values + move / 2**halvings))
+        if trial.gain_over(point) >= -problem.rounding(site.b):
             return trial, max(damping * (4 if halvings else 0.1), LEAST_DAMPING)
     return None, damping * 100
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,8 +30,11 @@ class Objective:
 
     def entries(self, units: Ints) -> tuple[Ints, Ints]:
         """The rows and columns of B that the units cover."""
-        flat = (units[:, None] * self.width + np.arange(self.width)).ravel()
-        return np.divmod(flat, self.loss.shape[1])
+        q = self.loss.shape[1]
+        if self.width < q:
+            rows = units // q
+            return rows, units - rows * q
+        return units.repeat(q), np.tile(np.arange(q), units.size)
 
     def units_of(self, rows: Ints) -> Ints:
         per_row = self.loss.shape[1] // self.width
@@ -51,7 +55,7 @@ class Objective:
     @cached_property
     def steepness(self) -> float:
         """max |∇L(0)|, the yardstick for optimality where there is no λ to measure by."""
-        return 2 * float(np.abs(self.expand(self.loss.xt @ self.loss.yt.T)).max())
+        return 2 * float(np.abs(self.expand(self.loss.x.times(self.loss.yt.T))).max())
 
 
 @dataclass(frozen=True)
@@ -75,21 +79,18 @@ class Subproblem:
         self.loss = objective.loss.restrict(rows, cols)
         rows = rows[:: objective.width]
         level, ridge = self.penalty.split(lam, objective.y_spread)
-        self.level = level * objective.factors[rows]
+        factors = objective.factors[rows]
+        self.level, self.ridge = level * factors, ridge * factors
         if objective.adaptive is not None:
             self.level *= objective.adaptive[units]
         self.parameters = self.penalty.parameters(objective.width)
-        self.ridge = ridge * objective.factors[rows]
-        curvature = objective.loss.row_curvature[rows] + self.ridge
-        self.metric = self.penalty.metric(curvature, self.level)
-        self.rounding = 1e-14 * objective.loss.at_zero  # values this close are equal
+        self._curvature = objective.loss.row_curvature[rows]
+        self.metric = self.penalty.metric(self._curvature + self.ridge + 1e-300, self.level)
 
-    def at(self, b: Floats) -> Point:
-        loss = self.loss.at(b.ravel())
-        shrinkage = self.ridge[:, None] * b
-        penalty = self.penalty.prox(b.copy(), np.zeros(len(b)), self.level, self.parameters)
-        site = Site(b, loss.gradient.reshape(b.shape) + shrinkage, self.level, self.lam)
-        return Point(site, loss.value + penalty + float(np.vdot(shrinkage, b)) / 2, loss)
+    def rounding(self, b: Floats) -> float:
+        """Values this close are equal. Large coefficients that cancel widen the margin."""
+        at_zero, size = self.objective.loss.at_zero, np.einsum("j,jk,jk", self._curvature, b, b)
+        return 1e-14 * at_zero + 1e-15 * math.sqrt(at_zero * size)
 
     def optimality(self, point: Point) -> tuple[float, float]:
         """`kkt` over the working set, and the size of gradient that it is relative to.

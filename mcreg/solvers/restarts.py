@@ -28,7 +28,7 @@ def solve_from_both_sides(
     wide = solve(free, lam, wide or start, replace(accuracy, tol=_ROUGH))
     if wide.ran_away:
         return warm
-    b = penalty.admit(wide.b, objective.loss.xt[wide.units])
+    b = penalty.admit(wide.b, objective.loss.x.rows(wide.units))
     other = solve(objective, lam, Solution(lam, wide.units, b, pace=warm.pace), accuracy)
     better = not warm.converged or other.objective < warm.objective - 1e-9 * abs(warm.objective)
     spent = warm.iterations + wide.iterations + other.iterations

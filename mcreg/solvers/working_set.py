@@ -6,16 +6,18 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from mcreg.arrays import Bools, Floats, Ints
+from mcreg.arrays import Floats, Ints
 from mcreg.options import Accuracy
 from mcreg.penalties.base import SparsePenalty
 from mcreg.solvers import newton
-from mcreg.solvers.descent import descend
+from mcreg.solvers.descent import descend, look
 from mcreg.solvers.objective import Objective, Point, Subproblem
 
 _PATIENCE = 4  # descent gets the time of this many Newton steps before they take over
 _ROUND = 500  # descent stops this often, to see whether B is running away
 _USEFUL_DAMPING = 1e-3  # with more, a Newton step is no better than descent
+_SLACK = 0.1  # the share of the tolerance that may go on rounding, outside the working set
+_ROUGH = 0.1  # while units outside are far from optimal, this share of that is accuracy enough
 _NEAR = 0.7  # units that would enter above this share of λ are remembered for the next fit
 
 
@@ -27,11 +29,12 @@ class Pace:
     damping: float = newton.LEAST_DAMPING
     stiff: bool = False  # whether Newton steps are in use
     streak: int = 0  # how many fits in a row have ended with them
+    yardstick: float = 0.0  # of `kkt`, over λ
 
     def next_fit(self) -> Pace:
         """Give descent another chance after 1, 2, 4, 8, ... stiff fits."""
         streak = self.streak + 1 if self.stiff else 0
-        return Pace(self.step, self.damping, streak & (streak - 1) != 0, streak)
+        return Pace(self.step, self.damping, streak & (streak - 1) != 0, streak, self.yardstick)
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ def origin(objective: Objective, accuracy: Accuracy) -> Solution:
     """The start of the path: only the unpenalised rows are fitted, and `lam` is λ_max."""
     loss, penalty, factors = objective.loss, objective.penalty, objective.factors
     units, penalised = objective.free_units, factors > 0
-    point = _unpenalised(objective, ~penalised, replace(accuracy, tol=1e-12))[0]
+    point = _unpenalised(objective, np.flatnonzero(~penalised), replace(accuracy, tol=1e-12))[0]
     gradient = point.loss.full_gradient()
     rounding = 1e-11 * np.sqrt(loss.row_curvature * loss.at_zero)
     gradient[np.abs(gradient).max(axis=1) < rounding] = 0  # rows that the free ones explain
@@ -66,7 +69,7 @@ def origin(objective: Objective, accuracy: Accuracy) -> Solution:
         waiting, entry_points = _queue(objective, penalty, gradient, point.site.b, units, None)
         lam = float(entry_points.max(initial=0.0))
         return Solution(lam, units, point.site.b, waiting=waiting, entry_points=entry_points)
-    lam = penalty.lambda_max(gradient[penalised], factors[penalised], loss.xt[penalised])
+    lam = penalty.lambda_max(gradient[penalised], factors[penalised], loss.x.whole()[penalised])
     everything = objective.units_of(np.arange(len(factors)))
     return Solution(lam, everything, embed(point.site.b, units, everything))
 
@@ -75,22 +78,22 @@ def solve_unpenalised(
     objective: Objective, accuracy: Accuracy, *guesses: Floats
 ) -> tuple[Solution, float]:
     """The end of the path, λ = 0, and its misfit."""
-    rows = np.ones(len(objective.factors), bool)
+    rows = np.arange(len(objective.factors))
     point, kkt, spent = _unpenalised(objective, rows, accuracy, *guesses)
-    units, loss = objective.units_of(np.flatnonzero(rows)), objective.loss
+    units, loss = objective.units_of(rows), objective.loss
     measures = point.value, kkt, spent, kkt <= accuracy.tol
     solution = Solution(0.0, units, point.site.b, *measures, estimates=loss.estimates(point.loss))
     return solution, loss.misfit(point.loss)
 
 
 def _unpenalised(
-    objective: Objective, rows: Bools, accuracy: Accuracy, *guesses: Floats
+    objective: Objective, rows: Ints, accuracy: Accuracy, *guesses: Floats
 ) -> tuple[Point, float, int]:
     """Fit some rows freely, from the guesses or else from the loss's own, and keep the best."""
-    problem = Subproblem(objective, 0.0, objective.units_of(np.flatnonzero(rows)))
+    problem = Subproblem(objective, 0.0, objective.units_of(rows))
     loss, tries = objective.loss, []
     for b in guesses or loss.starts(rows):
-        start = problem.at(objective.penalty.admit(b, problem.loss.xt).reshape(-1, objective.width))
+        start = objective.penalty.admit(b, problem.loss.xt).reshape(-1, objective.width)
         tries.append(_minimise(problem, start, Pace(stiff=True), accuracy.tol, accuracy.max_iter))
         if not tries[-1][2] and not guesses:  # a closed form
             break
@@ -103,24 +106,25 @@ def solve(objective: Objective, lam: float, start: Solution, accuracy: Accuracy)
     waiting, entry_points = start.waiting, start.entry_points
     # The strong rule: a unit's entry point rarely moves faster than λ.
     entering = waiting[entry_points > min(2 * lam - start.lam, lam)]
+    tol = accuracy.tol
     while True:
         grown = np.sort(np.concatenate([units, entering]))
         problem = Subproblem(objective, lam, grown)
-        point = problem.at(embed(b, units, grown))
-        point, kkt, spent = _minimise(
-            problem, point, pace, accuracy.tol, accuracy.max_iter - iterations
-        )
+        b, budget = embed(b, units, grown), accuracy.max_iter - iterations
+        point, kkt, spent = _minimise(problem, b, pace, tol, budget)
         units, b, iterations = grown, point.site.b, iterations + spent
         if not isinstance(penalty, SparsePenalty) or kkt == np.inf:
             break
-        gradient = point.loss.full_gradient()
+        gradient = point.loss.full_gradient(_SLACK * accuracy.tol * lam / objective.width**0.5)
         held = b.any(axis=1) | (problem.level == 0)
         waiting, entry_points = _queue(objective, penalty, gradient, b, units[held], lam)
         entering = waiting[entry_points > lam]
-        missed = np.setdiff1d(entering, units, assume_unique=True) if entering.size else entering
-        if not missed.size:
+        missed = entering[units.searchsorted(entering) == units.searchsorted(entering, "right")]
+        if not missed.size and (tol == accuracy.tol or kkt <= accuracy.tol):
             units, b = units[held], b[held]
             break
+        violation = entry_points.max() / lam - 1 if missed.size else 0.0
+        tol = max(accuracy.tol, _ROUGH * violation * (violation > _ROUGH))
         entering = missed
     measures = point.value if kkt < np.inf else np.nan, kkt, iterations, kkt <= accuracy.tol
     estimates = objective.loss.estimates(point.loss)
@@ -128,32 +132,38 @@ def solve(objective: Objective, lam: float, start: Solution, accuracy: Accuracy)
 
 
 def _minimise(
-    problem: Subproblem, point: Point, pace: Pace, tol: float, budget: int
+    problem: Subproblem, b: Floats, pace: Pace, tol: float, budget: int
 ) -> tuple[Point, float, int]:
     """Minimise over the working set. Returns the point, its `kkt` and the iterations spent."""
-    spent, margin = 0, 1.0
-    kkt, yardstick = problem.optimality(point)
-    while tol < kkt < np.inf and spent < budget:
-        cost = newton.cost(problem, point.site.b)
-        if pace.stiff and spent + cost < budget:
-            better, pace.damping = newton.newton_step(problem, point, pace.damping)
-            spent += int(cost) + 1
-            pace.stiff = better is not None and pace.damping < _USEFUL_DAMPING
-            point = better or point
-            kkt, yardstick = problem.optimality(point)
-            if kkt <= tol:
-                break
-        else:
-            pace.stiff = False
-        allowed = int(min(budget - spent, 3 if pace.stiff else _PATIENCE * cost + 20, _ROUND))
-        b, pace.step, steps = descend(problem, point, pace.step, margin * tol * yardstick, allowed)
-        point, spent = problem.at(b), spent + steps
+    spent, margin, yardstick = 0, 1.0, pace.yardstick * problem.lam
+    if not b.size:
+        return look(problem, b), 0.0, 0
+    if pace.stiff or not yardstick:
+        point = look(problem, b)
         kkt, yardstick = problem.optimality(point)
+        if not tol < kkt < np.inf:
+            return point, kkt, 0
+    while True:
+        cost = newton.cost(problem, b)
+        pace.stiff &= spent + cost < budget
+        if pace.stiff:
+            better, pace.damping = newton.newton_step(problem, point, pace.damping)
+            pace.stiff = better is not None and pace.damping < _USEFUL_DAMPING
+            point, spent = better or point, spent + int(cost) + 1
+            b = point.site.b
+        patience = 3 if pace.stiff else min(_PATIENCE * cost + 20, _ROUND)
+        allowed = int(min(budget - spent, patience))
+        point, pace.step, steps = descend(problem, b, pace.step, margin * tol * yardstick, allowed)
+        b, spent = point.site.b, spent + steps
+        kkt, yardstick = problem.optimality(point)
+        if not tol < kkt < np.inf or spent >= budget:
+            pace.yardstick = yardstick / (problem.lam or np.inf)
+            return point, kkt, spent
         if steps == allowed:
-            pace.stiff = spent > _PATIENCE * cost or pace.stiff
-        elif kkt > tol:  # descent measures the residual by units, and this penalty does not
+            pace.stiff |= spent > _PATIENCE * cost
+        else:  # descent measures the residual by units, and this penalty does not
             margin *= 0.5 * tol / kkt
-    return point, kkt, spent
+            spent, pace.stiff = spent + (not steps), pace.stiff or margin < 1e-6
 
 
 def _queue(
@@ -167,13 +177,13 @@ def _queue(
     """
     weights = objective.reciprocal_weights
     pull = penalty.pull(penalty.feasible(gradient.reshape(-1, objective.width), b))
-    entry_points = (pull.reshape(len(weights), -1) * weights).ravel()
+    entry_points = (pull.reshape(len(weights), -1) * weights.astype(pull.dtype)).ravel()
     entry_points[inside] = 0
     units = np.flatnonzero(entry_points > _NEAR * (lam or entry_points.max()))
     most = inside.size + 10 + gradient.shape[1] // objective.width
     if units.size > most:
         units = units[np.argpartition(entry_points[units], -most)[-most:]]
-    return units, entry_points[units]
+    return units, entry_points[units].astype(float)
 
 
 def embed(b: Floats, units: Ints, more_units: Ints) -> Floats:

@@ -1,0 +1,78 @@
+"""The data, split into folds: all that the tasks of one cross-validation share, and the tasks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mcreg.arrays import Floats, Ints
+from mcreg.model.condensing import condense, is_tall, pooled
+from mcreg.model.data import Data
+from mcreg.model.path import as_fit, walk
+from mcreg.model.problem import Problem
+from mcreg.model.requirements import require_fittable, require_unique_fit
+from mcreg.model.scaling import Coverage
+from mcreg.model.setting import Setting
+from mcreg.options import Accuracy, Model
+from mcreg.parallel.workers import INLINE, Workers
+from mcreg.selection.holdout import Holdout
+from mcreg.solvers.working_set import Solution
+
+Guide = Callable[[Problem, Data, Workers], Problem]  # adds what a pilot fit to the data tells
+
+
+class Splits:
+    """A fold is prepared where a task first needs it, so a cluster is sent only the data."""
+
+    def __init__(
+        self, data: Data, folds: Ints, model: Model, accuracy: Accuracy, guide: Guide,
+        workers: Workers,
+    ) -> None:  # fmt: skip
+        """`folds` has a line of labels for each repeat."""
+        self.data, self.repeats, self._guide = data, len(folds), guide
+        self.held_out = [np.flatnonzero(line == fold) for line in folds for fold in np.unique(line)]
+        self._per_repeat = len(self.held_out) // self.repeats
+        self._condensed: list[Data] = []
+        if is_tall(data, self._per_repeat):
+            parts = list(workers.map(condense, [(data.take(rows),) for rows in self.held_out]))
+            self._condensed = parts if all(parts) else []
+        whole = pooled(self._condensed[: self._per_repeat]) if self._condensed else data
+        problem = Problem(whole, model, accuracy)
+        require_fittable(problem)
+        self.problem = guide(problem, data, workers)
+        self._holdouts: dict[int, Holdout] = {}
+
+    def _holdout(self, fold: int) -> Holdout:
+        if fold not in self._holdouts:
+            whole, rows = self.problem, self.held_out[fold]
+            real = train = self.data.take(np.delete(np.arange(len(self.data.y)), rows))
+            test = self._condensed[fold] if self._condensed else self.data.take(rows)
+            if self._condensed:
+                first = fold - fold % self._per_repeat
+                repeat = self._condensed[first : first + self._per_repeat]
+                train = pooled([part for part in repeat if part is not test])
+            problem = self._guide(Problem(train, whole.model, whole.accuracy), real, INLINE)
+            self._holdouts[fold] = Holdout(problem, test, whole.scaling)
+        return self._holdouts[fold]
+
+    def survey(self, fold: int, unpenalised: bool) -> tuple[Floats, Floats, Coverage]:
+        """A fold's held-out cells, their squares under the empty model, and what it trains on."""
+        holdout = self._holdout(fold)
+        if unpenalised:
+            require_unique_fit(holdout.problem)
+        return holdout.cells, holdout.empty_squares(), holdout.problem.scaling.coverage
+
+    def walk(
+        self, fold: int | None, setting: Setting, leg: list[float], at: Solution | None
+    ) -> list[tuple[Solution, Any]]:
+        """A leg of one path. Each solution comes with its sums of squares, or with its fit."""
+        if fold is None:
+            solutions = walk(self.problem, setting, leg, at)
+            return [(each, as_fit(self.problem, setting, each)) for each in solutions]
+        holdout = self._holdout(fold)
+        return [(each, holdout.squares(each)) for each in walk(holdout.problem, setting, leg, at)]
+
+    def predict(self, fold: int, solution: Solution) -> Floats:
+        return self._holdout(fold).predict(self.data.take(self.held_out[fold]), solution)
