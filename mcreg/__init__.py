@@ -7,20 +7,30 @@ from mcreg.errors import InputError, RunError
 
 if TYPE_CHECKING:
     from mcreg.api import cv, fit
-    from mcreg.result import Result, load
-    from mcreg.simulated import simulate
+    from mcreg.evidence import compare, stability
+    from mcreg.result import Findings, Result, load
+    from mcreg.simulated import simulate, study
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Result", "RunError", "cv", "fit", "load", "simulate"]
+__all__ = [
+    "Findings", "InputError", "Result", "RunError",
+    "compare", "cv", "fit", "load", "simulate", "stability", "study",
+]  # fmt: skip
 
 # Imported on first use, so that each command loads only the libraries that it needs.
-_HOMES = {"fit": "api", "cv": "api", "load": "result", "Result": "result", "simulate": "simulated"}
+_HOMES = {
+    "api": ("fit", "cv"),
+    "evidence": ("compare", "stability"),
+    "result": ("load", "Result", "Findings"),
+    "simulated": ("simulate", "study"),
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'mcreg' has no attribute '{name}'")
-    return getattr(import_module(f"mcreg.{_HOMES[name]}"), name)
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"mcreg.{home}"), name)
+    raise AttributeError(f"module 'mcreg' has no attribute '{name}'")
 
 
 def __dir__() -> list[str]:

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from mcreg.io.record import FILES
 from mcreg.job import StudyJob
 from mcreg.model.coefficients import Factored
 from mcreg.model.factors import factorise
@@ -29,7 +28,7 @@ def fit(X: Any, Y: Any, **options: Any) -> Result:
     `penalty="group", tau=[10, 1], n_lambda=20`; write `lambda_` for `--lambda`. Nothing is written
     unless `out` names a folder.
     """
-    job = StudyJob("fit", X, Y, options, FILES, Model, Grid, Accuracy, Criterion)
+    job = StudyJob("fit", X, Y, options, Model, Grid, Accuracy, Criterion)
     data, (model, grid, accuracy, choice) = job.study.data, job.own
     require_room(data, model, folds=0)
     with job.workers() as pool:
@@ -48,7 +47,7 @@ def cv(X: Any, Y: Any, **options: Any) -> Result:
 
     It takes the arguments of `fit`, and `folds`, `repeats`, `seed`, `select` and `refine`.
     """
-    job = StudyJob("cv", X, Y, options, FILES, Model, Grid, Accuracy, Selection)
+    job = StudyJob("cv", X, Y, options, Model, Grid, Accuracy, Selection)
     study, (model, grid, accuracy, selection) = job.study, job.own
     labels, folds = job.folds(selection)
     require_room(study.data, model, folds=len(folds) * len(labels))
@@ -74,7 +73,7 @@ def _result(job: StudyJob, fits: list[Fit], scaling: Scaling, findings: Iterable
         schema = replace(schema, x_means=scaling.x.mean.tolist())
     said = [*study.log.notices, *notices.about_data(study, scaling), *findings]
     run, path = job.description | {"notices": said}, tables.path_table(fits)
-    return Result(run, schema, {"path": path}, [each.coefficients for each in fits], None)
+    return Result(run, {"path": path}, schema, [each.coefficients for each in fits], None)
 
 
 def _finish(job: StudyJob, result: Result, scaling: Scaling) -> Result:

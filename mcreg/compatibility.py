@@ -13,24 +13,27 @@ Given = dict[str, Any]  # the options that were given, parsed
 _EXCLUSIVE = [
     ("lambda_", ("n_lambda", "lambda_ratio"), "lists the values itself"),
     ("foldid", ("folds", "repeats", "groups"), "fixes the folds"),
+    ("reweight", ("adaptive",), "sets the weights itself"),
     ("per_response", ("refine",), "fixes tau at inf"),
 ]
 # In a list of penalties, one taker is enough for the first of these; the others need all.
 _PARAMETERS = ("alpha", "mix", "concavity")
-_FORMS = ("rank", "max_predictors", "adaptive", "per_response", "criterion")
+_FORMS = ("rank", "max_predictors", "adaptive", "reweight", "per_response", "criterion")
 
 
-def refuse_conflicts(given: Given, validated: bool) -> None:
-    """`validated` says whether the fits will be cross-validated."""
+def refuse_conflicts(given: Given, command: str) -> None:
     for first, others, reason in _EXCLUSIVE:
         for other in others:
             if first in given and other in given:
                 raise InputError(f"{flag(first)} {reason}, so it cannot go with {flag(other)}.")
     penalties = members(given.get("penalty", "lasso"))
-    _check_penalties(given, penalties)
-    _check_loss(given, given.get("loss", "mc"), penalties)
-    if not validated:
+    if command != "compare":  # its methods are checked one by one
+        _check_penalties(given, penalties)
+        _check_loss(given, given.get("loss", "mc"), penalties)
+    if command == "fit":
         _check_fit(given, penalties)
+    if command == "stability":
+        _check_stability(given, penalties)
 
 
 def _check_penalties(given: Given, penalties: tuple[str, ...]) -> None:
@@ -53,7 +56,7 @@ def _check_penalties(given: Given, penalties: tuple[str, ...]) -> None:
 
 
 def _check_loss(given: Given, loss: str, penalties: tuple[str, ...]) -> None:
-    linked = given.get("tau", (math.inf,)) != (math.inf,)
+    linked = given.get("tau", math.inf) not in (math.inf, (math.inf,))
     if "error_variance" in given and loss != "coco":
         raise InputError(
             "--error-variance goes with --loss coco. The other losses do not need it, and take "
@@ -61,6 +64,8 @@ def _check_loss(given: Given, loss: str, penalties: tuple[str, ...]) -> None:
         )
     if loss in ("ca", "coco") and ("none" in penalties or 0 in given.get("lambda_", ())):
         raise InputError(f"--loss {loss} needs a penalty, and a lambda above 0.")
+    if loss in ("ca", "coco") and "reweight" in given:
+        raise InputError(f"--reweight goes with --loss mc or likelihood, not {loss}.")
     if loss == "coco" and (linked or "refine" in given):
         raise InputError("--loss coco has no tau; leave out --tau and --refine.")
     if loss == "coco" and "criterion" in given:
@@ -86,8 +91,21 @@ def _check_fit(given: Given, penalties: tuple[str, ...]) -> None:
         raise InputError("--loss coco needs --error-variance. mcreg cv can tune it instead.")
 
 
-def implied(given: Given) -> Given:
+def _check_stability(given: Given, penalties: tuple[str, ...]) -> None:
+    sparse = [name for name in PENALTIES if "adaptive" in penalty_type(name).takes]
+    if len(penalties) > 1 or penalties[0] not in sparse:
+        raise InputError(f"stability takes one --penalty that selects: {', '.join(sparse)}.")
+    if "per_response" in given:
+        raise InputError("stability tunes no lambda; leave out --per-response.")
+    if given.get("rank") == "auto" or len(given.get("rank", ())) > 1:
+        raise InputError("stability takes one --rank, such as the one that mcreg cv chose.")
+    if given.get("loss") == "coco" and len(given.get("error_variance", ())) != 1:
+        raise InputError("stability with --loss coco needs one --error-variance.")
+
+
+def implied(given: Given, command: str) -> Given:
     """The defaults that other options change."""
     estimated = given.get("loss") == "likelihood" and given.get("penalty") == "none"
     plain = given.get("loss") == "coco" or "per_response" in given
-    return {"tau": (math.inf,)} if plain or ("criterion" in given and not estimated) else {}
+    plain |= "criterion" in given and not estimated
+    return {"tau": (math.inf,)} if plain and command != "stability" else {}

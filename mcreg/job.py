@@ -12,7 +12,7 @@ from mcreg.arrays import Ints
 from mcreg.errors import InputError
 from mcreg.io import folder as folders
 from mcreg.io.inputs import read_study
-from mcreg.io.record import to_json
+from mcreg.io.record import FILES, to_json
 from mcreg.io.sample_sheet import in_order
 from mcreg.options import Files, Run, Selection, Sheets, split
 from mcreg.parallel.journal import Journal
@@ -30,16 +30,14 @@ _Outcome = TypeVar("_Outcome", bound=_Savable)
 class Job:
     """It claims its folder before any work, and keeps its finished tasks until it has written."""
 
-    def __init__(
-        self, command: str, run: Run, groups: list[Any], files: list[str], **facts: Any
-    ) -> None:
+    def __init__(self, command: str, run: Run, groups: list[Any], **facts: Any) -> None:
         options = {key.rstrip("_"): value for group in groups for key, value in vars(group).items()}
         for sheet in ("samples", "predictors"):  # these are inputs
             options.pop(sheet, None)
         self.run, self.description = run, folders.describe(command, to_json(options)) | facts
         self._journal = None
         if run.out is not None:
-            folders.claim(Path(run.out), self.description, files, run.overwrite)
+            folders.claim(Path(run.out), self.description, FILES[command], run.overwrite)
             self._journal = Journal(folders.scratch(Path(run.out), self.description))
 
     def workers(
@@ -58,15 +56,15 @@ class Job:
 class StudyJob(Job):
     """A job on the user's tables. `own` holds its further groups of options, in the order asked."""
 
-    def __init__(
-        self, command: str, x: Any, y: Any, options: dict[str, Any], files: list[str], *own: type
-    ) -> None:
-        run, self.files, sheets, *self.own = split(options, Run, Files, Sheets, *own)
+    def __init__(self, command: str, x: Any, y: Any, options: dict[str, Any], *own: type) -> None:
+        run, self.files, sheets, *self.own = split(
+            options, Run, Files, Sheets, *own, command=command
+        )
         self.study = study = read_study(x, y, self.files, sheets)
         sizes = dict(zip("npq", study.data.shape, strict=True))
         sizes["covariates"] = len(study.schema.terms)
         groups = [self.files, sheets, *self.own]
-        super().__init__(command, run, groups, files, inputs=study.log.inputs, sizes=sizes)
+        super().__init__(command, run, groups, inputs=study.log.inputs, sizes=sizes)
 
     def folds(self, selection: Selection) -> tuple[list[str], Ints]:
         """The folds' labels, and each sample's place among them in each repeat."""

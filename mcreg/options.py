@@ -6,18 +6,22 @@ use the command line's spelling; the keyword for `--n-lambda` is `n_lambda`.
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, NamedTuple
 
 from mcreg import compatibility, parsers
 from mcreg.errors import InputError, flag, listing
+from mcreg.methods import METHODS
 from mcreg.penalties import PENALTIES, members
 
 N_LAMBDA, LAMBDA_RATIO = 40, 0.01
-MOST_REPEATS = 1_000
+MOST_REPEATS, MOST_REPLICATES = 1_000, 100_000
+_scale = parsers.choice("both", "x", "none")
+_methods = parsers.several(parsers.choice(*METHODS))
 
 
 def _option(parse: parsers.Parser, default: Any = None) -> Any:
@@ -89,7 +93,7 @@ class Sheets(_Group):
 class Model(_Group):
     penalty: str = _option(parsers.some_of(*PENALTIES), "lasso")
     loss: str = _option(parsers.choice("mc", "likelihood", "ca", "coco"), "mc")
-    scale: str = _option(parsers.choice("both", "x", "none"), "both")
+    scale: str = _option(_scale, "both")
     alpha: float = _option(
         parsers.number("above 0 and at most 1 (for 0, use --penalty ridge)", lambda a: 0 < a <= 1),
         1.0,
@@ -97,6 +101,7 @@ class Model(_Group):
     mix: float = _option(parsers.number("from 0 to 1", lambda mix: 0 <= mix <= 1), 0.5)
     concavity: float | None = _option(parsers.positive)
     adaptive: bool = _option(bool, False)
+    reweight: bool = _option(bool, False)
     rank: tuple[int, ...] | str | None = _option(parsers.ranks)
     max_predictors: int | None = _option(parsers.whole(1))
     per_response: bool = _option(bool, False)
@@ -136,6 +141,25 @@ class Selection(_Group):
 @dataclass(frozen=True)
 class Criterion(_Group):
     criterion: str | None = _option(parsers.choice("aic", "bic", "gic"))
+
+
+@dataclass(frozen=True)
+class Comparison(_Group):
+    methods: tuple[str, ...] = _option(_methods, ("mc", "lasso-1", "nn-mc", "ridge-1"))
+    scale: str = _option(_scale, "both")
+    inner_folds: int = _option(parsers.whole(2), 5)
+    error_variance: float | None = _option(parsers.not_negative)
+
+
+@dataclass(frozen=True)
+class Subsampling(_Group):
+    tau: float = _option(parsers.tau, math.inf)
+    pairs: int = _option(parsers.whole(1, MOST_REPEATS), 50)
+    threshold: float = _option(
+        parsers.number("above 0.5 and at most 1", lambda t: 0.5 < t <= 1), 0.75
+    )
+    false: float = _option(parsers.positive, 1.0)
+    seed: int = _option(parsers.whole(0), 1)
 
 
 @dataclass(frozen=True)
@@ -181,15 +205,26 @@ class Choice(_Group):
 
 
 _VARIANCES = (0.2, 0.4, 0.6, 0.8, 1.0)
-# Each design's n, p and q, its least p, and the settings that a study goes through.
-DESIGNS: dict[str, tuple[tuple[int, int, int], int, tuple[float, ...]]] = {
-    "1": ((100, 200, 50), 9, _VARIANCES),
-    "2": ((100, 200, 50), 9, _VARIANCES),
-    "3": ((100, 200, 50), 9, (1, 2, 3, 4, 5)),
-    "4": ((100, 50, 50), 5, _VARIANCES),
-    "5": ((100, 200, 50), 9, (1, 2, 3, 4, 5)),
-    "low-dim": ((50, 0, 10), 9, (10, 15, 20, 25, 30)),
-    "sparse-rank": ((100, 200, 20), 10, (0.5, 1, 2, 4)),
+_SPARSE, _VARIED = ("mc", "lasso-1"), (1, 2, 3, 4, 5)
+
+
+class Usual(NamedTuple):
+    """What a design has unless it is told otherwise."""
+
+    sizes: tuple[int, int, int]
+    settings: tuple[float, ...]
+    methods: tuple[str, ...]
+    least_p: int = 9
+
+
+DESIGNS = {
+    "1": Usual((100, 200, 50), _VARIANCES, _SPARSE),
+    "2": Usual((100, 200, 50), _VARIANCES, _SPARSE),
+    "3": Usual((100, 200, 50), _VARIED, _SPARSE),
+    "4": Usual((100, 50, 50), _VARIANCES, ("nn-mc", "nn-ls", "ridge-1"), 5),
+    "5": Usual((100, 200, 50), _VARIED, _SPARSE),
+    "low-dim": Usual((50, 0, 10), (10, 15, 20, 25, 30), ("mc-none", "mc-none-or", "mle", "ols")),
+    "sparse-rank": Usual((100, 200, 20), (0.5, 1, 2, 4), ("rr-scad", "rr-group", "group-ls"), 10),
 }
 
 
@@ -206,7 +241,7 @@ class Design(_Group):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        sizes, least, settings = DESIGNS[self.model]
+        sizes, settings, _, least = DESIGNS[self.model]
         own: dict[str, Any] = dict(zip("npq", sizes, strict=True)) | {"setting": settings[1]}
         own |= {name: value for name, value in vars(self).items() if value is not None}
         if self.model == "low-dim":
@@ -219,15 +254,40 @@ class Design(_Group):
         vars(self).update(own)
 
 
+@dataclass(frozen=True)
+class Replication(_Group):
+    """With a Design, this makes a simulation study."""
+
+    methods: tuple[str, ...] | None = _option(_methods)
+    setting: tuple[float, ...] | None = _option(parsers.axis(parsers.not_negative))
+    replicates: int = _option(parsers.whole(1, MOST_REPLICATES), 100)
+    folds: int = _option(parsers.whole(2), 5)
+    refine: bool = _option(bool, False)
+
+
 def describe(name: str) -> tuple[Any, Sequence[str]]:
     """An option's default and its choices, for help pages."""
-    groups = Files, Sheets, Model, Grid, Selection, Criterion, Accuracy, Run, Design
+    groups: tuple[type, ...] = (
+        Files,
+        Sheets,
+        Model,
+        Grid,
+        Selection,
+        Criterion,
+        Accuracy,
+        Run,
+        Design,
+    )
+    groups += Comparison, Subsampling, Replication
     option = next(option for group in groups for option in fields(group) if option.name == name)
     return option.default, getattr(option.metadata["parse"], "choices", ())
 
 
-def split(keywords: dict[str, Any], *groups: type) -> list[Any]:
-    """Deal keyword options out to their groups. None means that an option was not given."""
+def split(keywords: dict[str, Any], *groups: type, command: str = "") -> list[Any]:
+    """Deal keyword options out to their groups. None means that an option was not given.
+
+    With the `command` that is to fit a model, options that cannot work together are refused.
+    """
     given = {key: value for key, value in keywords.items() if value is not None}
     if "lambda" in given:
         given["lambda_"] = given.pop("lambda")
@@ -244,10 +304,10 @@ def split(keywords: dict[str, Any], *groups: type) -> list[Any]:
             for group, names in zip(groups, known, strict=True)
         ]
 
-    if Model in groups:
+    if command:
         parsed = {name: value for group in deal(given) for name, value in vars(group).items()}
         given = {name: parsed[name] for name in given}
         active = {name: value for name, value in given.items() if value is not False}
-        compatibility.refuse_conflicts(active, validated=Criterion not in groups)
-        given = compatibility.implied(active) | given
+        compatibility.refuse_conflicts(active, command)
+        given = compatibility.implied(active, command) | given
     return deal(given)

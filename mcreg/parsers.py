@@ -34,7 +34,7 @@ def whole(least: int, most: int = 2**53) -> Parser:
 def choice(*choices: str) -> Parser:
     def parse(value: Any) -> str:
         if str(value) not in choices:
-            raise ValueError(f"must be one of {listing(choices, 20)}, not '{value}'")
+            raise ValueError(f"must be one of {listing(choices, 30)}, not '{value}'")
         return str(value)
 
     parse.choices = choices  # type: ignore[attr-defined]
@@ -69,6 +69,10 @@ def axis(each: Parser) -> Parser:
         return tuple(sorted(values, reverse=True))
 
     return parse
+
+
+def several(each: Parser) -> Parser:
+    return lambda value: tuple(each(item) for item in names(value))
 
 
 def some_of(*choices: str) -> Parser:

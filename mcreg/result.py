@@ -1,10 +1,10 @@
-"""The result of `fit` or `cv`, fresh or loaded."""
+"""The results of the commands, fresh or loaded."""
 
 from __future__ import annotations
 
 import logging
 import os
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,24 +12,52 @@ import numpy as np
 import pandas as pd
 
 from mcreg.errors import InputError, flag, listing
+from mcreg.io import folder as folders
 from mcreg.io.new_samples import read_new_samples
 from mcreg.io.path_files import KEYS
-from mcreg.io.record import Record, read_record, write_record
+from mcreg.io.record import Record, Tables, read_result, write_record, write_tables
 from mcreg.options import Choice, Reading, split
 from mcreg.report import summary
 from mcreg.report.tables import accuracy
+from mcreg.report.text import number
 
 
-@dataclass(repr=False, eq=False)
-class Result(Record):
+class Findings(Tables):
+    """The result of `compare`, `stability` or `study`.
+
+    `tables` holds the CSV files of its folder as data frames, by name, and `run` is its run.json.
+    """
+
+    folder: str | None = None  # where it was last saved or loaded
+
+    def summary(self) -> str:
+        """What the command prints."""
+        return summary.as_text(self, self.folder)
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Write the result folder. One that holds anything else needs `overwrite`."""
+
+        def write(draft: Path) -> None:
+            write_tables(draft, self.tables)
+            self._write(draft)
+
+        folders.publish(Path(folder), self.run, write, overwrite)
+        self.folder = os.fspath(folder)
+
+    def _write(self, draft: Path) -> None:
+        """Any files but the tables."""
+
+
+class Result(Record, Findings):
     """Fitted paths, and for `cv` their errors and the selected model.
 
     `tables` holds the CSV files of a result folder as data frames, by name. `selected` and `run`
     are its JSON files. `coef` and `predict` use the selected model, unless `select` ("min" or
     "1se"), or some of `lambda_`, `tau`, `rank`, `penalty` and `error_variance`, name another.
     """
-
-    folder: str | None = None  # where it was last saved or loaded
 
     def coef(self, *, long: bool = False, **choice: Any) -> pd.DataFrame:
         """The coefficients in the original units; with `long`, a row for each nonzero one."""
@@ -50,15 +78,12 @@ class Result(Record):
         if isinstance(X, pd.Series) and X.index.isin(self.schema.predictors).any():
             X = X.to_frame().T
         choice, reading = split(options, Choice, Reading)
-        coefficients, fixed = self.matrix(self._choose(choice)).to_numpy(), len(self.schema.fixed)
-        used = np.flatnonzero(coefficients[fixed:].any(axis=1))
+        used, matrix = self.fit_at(self._choose(choice)).in_use(len(self.schema.predictors))
         reading = replace(reading, na=reading.na or tuple(self.run["options"]["na"]))
         new = read_new_samples(X, truth, samples, self.schema, used, reading)
         for notice in new.notices:
             logging.getLogger(__name__).warning("Note: %s", notice)
-        predicted = (
-            coefficients[0] + new.z @ coefficients[1:fixed] + new.x @ coefficients[fixed + used]
-        )
+        predicted = matrix[0] + np.hstack([new.z, new.x]) @ matrix[1:]
         if new.y is not None:
             return accuracy(self.schema.responses, new.y, predicted[None], np.ones(len(new.y)))
         index = new.ids and pd.Index(new.ids, name="id")
@@ -66,16 +91,8 @@ class Result(Record):
             index = X.index[new.rows]
         return pd.DataFrame(predicted, index, self.schema.responses)
 
-    def summary(self) -> str:
-        return summary.as_text(self, self.folder)
-
-    def __repr__(self) -> str:
-        return self.summary()
-
-    def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
-        """Write the result folder. One that holds anything else needs `overwrite`."""
-        write_record(self, Path(folder), overwrite)
-        self.folder = os.fspath(folder)
+    def _write(self, draft: Path) -> None:
+        write_record(self, draft)
 
     def _choose(self, choice: Choice) -> int | dict[str, Any]:
         """The row of the path that is meant, or the selected point."""
@@ -124,11 +141,14 @@ def _at(path: pd.DataFrame, axis: str, value: Any) -> pd.DataFrame:
     neighbours = values[max(place - 1, 0) : place + 1]
     nearest = value if value in neighbours else min(neighbours, key=lambda v: abs(v - value))
     if not np.isclose(value, nearest, rtol=5e-4, atol=0):
-        near = " and ".join(map(summary.number, neighbours))
+        near = " and ".join(map(number, neighbours))
         raise InputError(f"{flag(axis)} {value:g} is not on the grid. Nearest to it: {near}.")
     return path[path[axis] == nearest]
 
 
-def load(folder: str | os.PathLike[str]) -> Result:
-    """Open a result folder."""
-    return Result(**vars(read_record(Path(folder))), folder=os.fspath(folder))
+def load(folder: str | os.PathLike[str]) -> Any:
+    """Open a result folder: as a `Result` if it is of `fit` or `cv`, and else as `Findings`."""
+    stored = read_result(Path(folder))
+    loaded = (Result if isinstance(stored, Record) else Findings)(**vars(stored))
+    loaded.folder = os.fspath(folder)
+    return loaded

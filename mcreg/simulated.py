@@ -1,5 +1,6 @@
-"""`simulate`: a simulated data set, as tables and as a folder."""
+"""`simulate` and `study`: simulated data, and how the methods fare on them."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +9,18 @@ import pandas as pd
 
 from mcreg.arrays import Floats
 from mcreg.io import folder as folders
-from mcreg.io.record import write_tables
+from mcreg.io.record import FILES, TABLES, write_tables
+from mcreg.job import Job
 from mcreg.model.coefficients import INTERCEPT
-from mcreg.options import Design, Run, split
+from mcreg.options import DESIGNS, Accuracy, Design, Grid, Replication, Run, Selection, split
 from mcreg.resources import require_memory
+from mcreg.result import Findings
 from mcreg.simulation.designs import TEST_ROWS, generate
 
-_TABLES = ("X", "Y", "X_test", "Y_test", "coefficients")
+
+def _require_room(design: Design) -> None:
+    cells = (design.n + TEST_ROWS) * (design.p + design.q) + design.p * design.q
+    require_memory(32.0 * cells, "This simulation", "Lower --n, --p or --q.")
 
 
 def simulate(**options: Any) -> dict[str, pd.DataFrame]:
@@ -23,13 +29,10 @@ def simulate(**options: Any) -> dict[str, pd.DataFrame]:
     The options are those of `mcreg simulate`. Nothing is written unless `out` names a folder.
     """
     design, run = split(options, Design, Run)
-    cells = (design.n + TEST_ROWS) * (design.p + design.q) + design.p * design.q
-    require_memory(32.0 * cells, "This simulation", "Lower --n, --p or --q.")
+    _require_room(design)
     description = folders.describe("simulate", vars(design))
     if run.out is not None:
-        folders.claim(
-            Path(run.out), description, [f"{name}.csv" for name in _TABLES], run.overwrite
-        )
+        folders.claim(Path(run.out), description, FILES["simulate"], run.overwrite)
     data = generate(design, design.seed)
 
     def named(values: Floats, prefix: str) -> pd.DataFrame:
@@ -38,9 +41,48 @@ def simulate(**options: Any) -> dict[str, pd.DataFrame]:
     x, truth = named(data.x, "x"), named(np.vstack([np.zeros(design.q), data.truth.b]), "y")
     truth.index = pd.Index([INTERCEPT, *x.columns], name="predictor")
     frames = x, named(data.y, "y"), named(data.x_test, "x"), named(data.y_test, "y"), truth
-    tables = dict(zip(_TABLES, frames, strict=True))
+    tables = dict(zip(TABLES["simulate"], frames, strict=True))
     if run.out is not None:
         folders.publish(
             Path(run.out), description, lambda draft: write_tables(draft, tables), run.overwrite
         )
     return tables
+
+
+def study(**options: Any) -> Findings:
+    """Run a simulation study, with the options of `mcreg study`.
+
+    `tables["study"]` has the statistics, and `tables["replicates"]` the values behind them.
+    """
+    from mcreg.simulation.study import Plan, statistic  # `simulate` needs no solver
+
+    own = {name: options.pop(name, None) for name in ("model", "n", "p", "q", "seed")}
+    run, plan, grid, accuracy = split(options, Run, Replication, Grid, Accuracy, command="study")
+    (first,) = split(own, Design)
+    usual = DESIGNS[first.model]
+    settings = (first.setting,) if first.model == "low-dim" and own["p"] else usual.settings
+    settings = plan.setting[::-1] if plan.setting else settings
+    plan = replace(plan, methods=plan.methods or usual.methods, setting=settings)
+    designs = [split(own | {"setting": setting}, Design)[0] for setting in settings]
+    _require_room(designs[-1])
+    job = Job("study", run, [designs[-1], plan, grid, accuracy], notices=[])
+    selection = Selection(folds=plan.folds, refine=plan.refine)
+    tasks = [(design, number + 1) for design in designs for number in range(plan.replicates)]
+    rows = []
+    with job.workers("replicates", processes=len(tasks) > 4) as pool:
+        pool.expect(len(tasks))
+        for found in pool.on(Plan(plan.methods, grid, selection, accuracy))(Plan.replicate, tasks):
+            rows += found
+            pool.done(1)
+    replicates, keys = (
+        pd.DataFrame(rows).astype({"setting": float}),
+        ["model", "setting", "method", "metric"],
+    )
+    statistics = pd.DataFrame(
+        [
+            (*key, *statistic(key[-1], values.to_numpy()))
+            for key, values in replicates.groupby(keys, sort=False)["value"]
+        ],
+        columns=[*keys, "value", "se"],
+    )
+    return job.finish(Findings(job.description, {"study": statistics, "replicates": replicates}))

@@ -10,9 +10,10 @@ from typing import Any
 import click
 
 from mcreg import InputError, RunError, __version__
+from mcreg.cli.evidence import compare, stability
 from mcreg.cli.fitting import cv, fit
 from mcreg.cli.results import coef, predict, summary
-from mcreg.cli.simulate import simulate
+from mcreg.cli.simulate import simulate, study
 
 
 class _Program(click.Group):
@@ -43,7 +44,7 @@ class _Program(click.Group):
 
 @click.group(
     cls=_Program,
-    commands=[cv, fit, coef, predict, summary, simulate],
+    commands=[cv, fit, coef, predict, summary, compare, stability, simulate, study],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="""\b
 Examples:

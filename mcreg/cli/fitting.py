@@ -30,7 +30,7 @@ def fit(x: str | None, y: str | None, **options: Any) -> None:
     X holds the predictors and Y the responses, a row for each sample, as CSV or Parquet. Without
     them, X.csv and Y.csv are taken from the working folder.
     """
-    _run("fit", x, y, options)
+    run_on_tables("fit", x, y, options)
 
 
 @groups.command(
@@ -53,10 +53,10 @@ def cv(x: str | None, y: str | None, **options: Any) -> None:
     The default grids go on, or stop early, as the error demands. An axis that you set is computed
     exactly as given.
     """
-    _run("cv", x, y, options)
+    run_on_tables("cv", x, y, options)
 
 
-def _run(command: str, x: str | None, y: str | None, options: dict[str, Any]) -> None:
+def run_on_tables(command: str, x: str | None, y: str | None, options: dict[str, Any]) -> None:
     if options["quiet"]:
         _MESSAGES.setLevel(logging.ERROR)
     if x is None:

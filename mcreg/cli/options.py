@@ -4,11 +4,13 @@ They pass on text as it was typed, or None. The library parses it and holds the 
 """
 
 from collections.abc import Callable
+from copy import copy
 from itertools import groupby
 from typing import Any
 
 import click
 
+from mcreg import methods
 from mcreg.errors import flag
 from mcreg.options import LAMBDA_RATIO, N_LAMBDA, describe
 from mcreg.penalties import AUTO
@@ -34,15 +36,16 @@ def command(*groups: Options, examples: str) -> Callable[[Callable[..., None]], 
 
 
 def section(heading: str, *options: click.Option) -> Options:
-    for each in options:
+    headed = [copy(each) for each in options]
+    for each in headed:
         each.heading = heading  # type: ignore[attr-defined]
-    return list(options)
+    return headed
 
 
 def option(name: str, metavar: str | None, help: str, *short: str, **settings: Any) -> click.Option:
     """An option of the library, which knows its default and its choices."""
     default, choices = describe(name)
-    if default not in (None, ()):
+    if default is not None and not isinstance(default, tuple):
         help += f"  [default: {default}]"
     return click.Option(
         [*short, flag(name), name], metavar=metavar or "|".join(choices), help=help, **settings
@@ -51,6 +54,10 @@ def option(name: str, metavar: str | None, help: str, *short: str, **settings: A
 
 def switch(name: str, help: str, *short: str) -> click.Option:
     return click.Option([*short, flag(name), name], is_flag=True, default=None, help=help)
+
+
+def only(options: Options, name: str) -> Options:
+    return [each for each in options if each.name == name]
 
 
 def _for_one_file(letter: str) -> Options:
@@ -122,11 +129,13 @@ MODEL = section(
     option("mix", "NUMBER", "The lasso's share in sparse-group."),
     option("concavity", "NUMBER", "Larger is nearer to the lasso.  [default: scad 4, mcp 3]"),
     switch("adaptive", "Penalise less where a pilot fit has large coefficients."),
+    switch("reweight", "Penalise less where the evidence, shared among responses, is strong."),
     option("rank", "LIST|auto", "Limit the rank of B, with a group penalty or none."),
     option("max_predictors", "N", "Limit the number of predictors, with a group penalty."),
     switch("per_response", "Let cv choose a lambda for each response, at tau = inf."),
     listed("error_variance", "For coco, that of the errors in X, in X's units. Or cv tunes it."),
 )
+METHODS = listed("methods", f"Any of {', '.join(methods.METHODS)}.")
 GRID = section(
     "Grid",
     listed("lambda_", "Penalty strengths. With --scale x they are twice glmnet's."),

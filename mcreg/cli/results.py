@@ -64,7 +64,7 @@ def predict(result: str, xnew: str, out: str | None, **options: Any) -> None:
 )
 @click.argument("result")
 def summary(result: str, as_json: bool) -> None:
-    """Print again what fit or cv printed."""
+    """Print again what the command of a result printed."""
     from mcreg.report import summary
 
     loaded = mcreg.load(result)
@@ -76,6 +76,10 @@ def summary(result: str, as_json: bool) -> None:
 def _load(result: str, out: str | None, *inputs: str | None) -> Any:
     """The result, unless `out` would replace one of its inputs or of this command's."""
     loaded = mcreg.load(result)
+    if not isinstance(loaded, mcreg.Result):
+        raise mcreg.InputError(
+            f"{result} is a result of mcreg {loaded.run['command']}, and holds no fitted model."
+        )
     for source in (*inputs, *(each["source"] for each in loaded.run["inputs"].values())):
         if out and source and os.path.isfile(out) and Path(out).resolve() == Path(source).resolve():
             raise mcreg.InputError(f"-o would replace the input {source}. Name another file.")

@@ -24,14 +24,29 @@ from mcreg.model.schema import Schema
 _INDEXED = {"folds": "string"} | dict.fromkeys(
     ("cv_predictions", "scores", "x_loadings", "y_loadings"), "double"
 )
-TABLES = ("path", "cv", "cv_folds", "cv_responses", *_INDEXED)
-FILES = [
-    *(f"{name}.csv" for name in TABLES),
-    *("coefficients.csv", "selected.json", "model.json", ENTRIES, FACTORS),
-]
-_TYPES = {"fold": "string", "converged": "bool"} | dict.fromkeys(
-    ("nonzero", "predictors", "iterations", "repeat", "n", "df"), "int64"
-)
+_FITTED = ("path", "cv", "cv_folds", "cv_responses", *_INDEXED)
+TABLES = {
+    "fit": _FITTED,
+    "cv": _FITTED,
+    "compare": ("compare", "compare_folds", "compare_responses"),
+    "stability": ("stability",),
+    "study": ("study", "replicates"),
+    "simulate": ("X", "Y", "X_test", "Y_test", "coefficients"),
+}
+BOX_PLOTS = "boxplots.pdf"
+FILES = {command: [f"{name}.csv" for name in names] for command, names in TABLES.items()}
+FILES["study"].append(BOX_PLOTS)
+for _command in ("fit", "cv"):
+    FILES[_command] += ["coefficients.csv", "selected.json", "model.json", ENTRIES, FACTORS]
+_TYPES = {
+    column: kind
+    for kind, columns in {
+        "string": ("penalty", "fold", "predictor", "response", "method", "model", "metric"),
+        "bool": ("converged", "clear", "selected"),
+        "int64": ("nonzero", "predictors", "iterations", "repeat", "n", "df", "replicate"),
+    }.items()
+    for column in columns
+}
 
 
 def to_json(value: Any) -> Any:
@@ -44,10 +59,18 @@ def to_json(value: Any) -> Any:
 
 
 @dataclass(repr=False, eq=False)
-class Record:
+class Tables:
+    """What every result has."""
+
     run: dict[str, Any]
-    schema: Schema
     tables: dict[str, pd.DataFrame]
+
+
+@dataclass(repr=False, eq=False)
+class Record(Tables):
+    """A result with fitted models."""
+
+    schema: Schema
     fits: list[Coefficients]  # one for each row of the path
     selected: dict[str, Any] | None
 
@@ -72,17 +95,13 @@ class Record:
         return pd.DataFrame(values + 0.0, names, schema.responses)  # the sum turns −0 into 0
 
 
-def write_record(record: Record, folder: Path, overwrite: bool) -> None:
-    def write(draft: Path) -> None:
-        tables = dict(record.tables)
-        if record.selected:
-            tables["coefficients"] = record.matrix(record.selected)
-            folders.write_json(draft / "selected.json", to_json(record.selected))
-        write_tables(draft, tables)
-        folders.write_json(draft / "model.json", record.schema.to_json())
-        write_path(draft, record.tables["path"], record.fits, record.schema)
-
-    folders.publish(folder, record.run, write, overwrite)
+def write_record(record: Record, draft: Path) -> None:
+    """The files that a Record has besides its tables."""
+    if record.selected:
+        write_tables(draft, {"coefficients": record.matrix(record.selected)})
+        folders.write_json(draft / "selected.json", to_json(record.selected))
+    folders.write_json(draft / "model.json", record.schema.to_json())
+    write_path(draft, record.tables["path"], record.fits, record.schema)
 
 
 def write_tables(folder: Path, tables: dict[str, pd.DataFrame]) -> None:
@@ -91,24 +110,27 @@ def write_tables(folder: Path, tables: dict[str, pd.DataFrame]) -> None:
             write_csv(table, stream)
 
 
-def read_record(folder: Path) -> Record:
+def read_result(folder: Path) -> Tables:
     try:
         run = folders.manifest(folder)
         if not run or run["command"] == "simulate":
-            problem = "is not a result of mcreg fit or cv" if folder.exists() else "does not exist"
+            problem = "is not a result of mcreg" if folder.exists() else "does not exist"
             raise InputError(f"{folder} {problem}. Name a result folder, such as mcreg-cv.")
         if run["format"] > folders.FORMAT:
             raise InputError(f"{folder} was written by mcreg {run['version']}. Upgrade to read it.")
         files = run.pop("files")
+        names = [name for name in TABLES[run["command"]] if f"{name}.csv" in files]
+        tables = {name: _read_table(folder, name) for name in names}
+        if "model.json" not in files:
+            return Tables(run, tables)
         schema = Schema.from_json(_read_json(folder / "model.json"))
-        tables = {name: _read_table(folder, name) for name in TABLES if f"{name}.csv" in files}
         selected = None
         if "selected.json" in files:
             selected = _read_json(folder / "selected.json")
             for point in filter(None, (selected, selected["min"], selected["one_se"])):
                 point["tau"] = float(point["tau"])
         return Record(
-            run, schema, tables, read_path(folder, files, tables["path"], schema), selected
+            run, tables, schema, read_path(folder, files, tables["path"], schema), selected
         )
     except InputError:
         raise

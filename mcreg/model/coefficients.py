@@ -92,6 +92,12 @@ class Coefficients:
         """The fixed effects, and B below them."""
         return np.vstack([self.fixed, self.b.dense(p, self.fixed.shape[1])])
 
+    def in_use(self, p: int) -> tuple[Ints, Floats]:
+        """The predictors that have a coefficient, and the matrix without the others."""
+        matrix, top = self.matrix(p), len(self.fixed)
+        used = np.flatnonzero(matrix[top:].any(axis=1))
+        return used, matrix[np.r_[:top, top + used]]
+
 
 def by_response(fits: list[Coefficients], p: int) -> Coefficients:
     """Each response's coefficients from its own fit. A single fit serves them all."""

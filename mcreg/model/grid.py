@@ -38,7 +38,9 @@ def tau_values(problem: Problem, grid: Grid) -> tuple[Sequence[float | None], li
         return grid.tau, []
     if problem.model.loss == "likelihood" and problem.penalty.reach == 0:
         return [None], []
-    return [np.inf, *multiples(problem, TAU_MULTIPLES)], multiples(problem, LOWER_TAU_MULTIPLES)
+    # Below τ₀ the likelihood shrinks like ridge, and would undo what reweighting is for.
+    lower = () if problem.model.reweight else LOWER_TAU_MULTIPLES
+    return [np.inf, *multiples(problem, TAU_MULTIPLES)], multiples(problem, lower)
 
 
 def error_variances(problem: Problem) -> Sequence[float | None]:

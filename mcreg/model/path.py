@@ -35,7 +35,7 @@ class Fit:
     iterations: int
     coefficients: Coefficients
     estimates: dict[str, float]  # the likelihood's τ and variances
-    residual: float = np.nan  # see `Problem.residual`
+    residual: float = np.nan  # the weighted mean over the samples of their squared residuals
 
 
 def walk(
@@ -109,19 +109,27 @@ def make_axes(problem: Problem, grid: Grid, extend: bool = False) -> grids.Axes:
 
 
 def fit_paths(
-    problem: Problem, settings: list[Setting], lambdas: list[float], workers: Workers
+    problem: Problem,
+    settings: list[Setting],
+    lambdas: list[float],
+    residual: bool,
+    workers: Workers,
 ) -> list[Fit]:
     workers.expect(len(settings) * len(lambdas))
     fits: list[Fit] = []
     # Small τ takes longest, so it starts first.
-    for path in workers.on(problem)(_path, [(setting, lambdas) for setting in settings[::-1]]):
+    for path in workers.on(problem)(
+        _path, [(setting, lambdas, residual) for setting in settings[::-1]]
+    ):
         fits = path + fits
         workers.done(len(path))
     return fits
 
 
-def _path(problem: Problem, setting: Setting, lambdas: list[float]) -> list[Fit]:
-    return [
-        replace(as_fit(problem, setting, solution), residual=problem.residual(solution))
-        for solution in walk(problem, setting, lambdas)
-    ]
+def _path(problem: Problem, setting: Setting, lambdas: list[float], residual: bool) -> list[Fit]:
+    fits = []
+    for solution in walk(problem, setting, lambdas):
+        fit = as_fit(problem, setting, solution)
+        squares = float(np.square(problem.residuals(solution)).sum()) if residual else np.nan
+        fits.append(replace(fit, residual=squares))
+    return fits

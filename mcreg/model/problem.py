@@ -121,12 +121,11 @@ class Problem:
         penalty, most = self.penalty, self.model.max_predictors
         if not rank and not most:
             return penalty
-        return Constrained(
-            penalty.alpha, rows=penalty if isinstance(penalty, Group) else Group(),
-            rank=min(rank or self.responses, len(self.yt)), most=most or self.x.variables, free=self.scaling.free,
-        )  # fmt: skip
+        rows = penalty if isinstance(penalty, Group) else Group()
+        rank, most = min(rank or self.responses, len(self.yt)), most or self.x.variables
+        return Constrained(penalty.alpha, rows=rows, rank=rank, most=most, free=self.scaling.free)
 
-    def _block(self, solution: Solution) -> tuple[Ints, Floats]:
+    def block(self, solution: Solution) -> tuple[Ints, Floats]:
         """The rows of the solver's B that may be nonzero, and their values."""
         if self.penalty.by_row:
             return solution.units, solution.b
@@ -142,16 +141,20 @@ class Problem:
 
     def signal(self, x: Design, solution: Solution) -> Floats:
         """What a solution adds to the baseline, in Y's units, on a `design` and its padding."""
-        rows, block = self._block(solution)
+        rows, block = self.block(solution)
         return self._in_y_units(x.rows(rows).T @ block)
 
-    def residual(self, solution: Solution) -> float:
-        """The weighted mean over the training rows of their squared, scaled residuals."""
-        rows, block = self._block(solution)
+    def dense(self, solution: Solution) -> Floats:
+        """The solver's B."""
+        b, (rows, block) = np.zeros((self.x.variables, len(self.yt))), self.block(solution)
+        b[rows] = block
+        return b
+
+    def residuals(self, solution: Solution) -> Floats:
+        """Those of the training rows, in the form of `yt`."""
+        rows, block = self.block(solution)
         residuals = self.yt - block.T @ self.x.rows(rows)
-        return float(
-            np.square(residuals if self.observed is None else residuals * self.observed).sum()
-        )
+        return residuals if self.observed is None else residuals * self.observed
 
     def _in_y_units(self, values: Floats) -> Floats:
         scaling = self.scaling
@@ -179,7 +182,7 @@ class Problem:
         return bases
 
     def coefficients(self, setting: Setting, solution: Solution) -> Coefficients:
-        scaling, (rows, block) = self.scaling, self._block(solution)
+        scaling, (rows, block) = self.scaling, self.block(solution)
         free, rows, block = block[: scaling.free], rows[scaling.free :], block[scaling.free :]
         b: Sparse | Factored
         if self.penalty.rotation_invariant:

@@ -19,7 +19,7 @@ def _prox(b: Floats, step: Floats, level: Floats, _: Floats) -> float:
 
 class Lasso(SparsePenalty):
     prox = _prox
-    takes = SparsePenalty.takes | {"per_response"}
+    takes = SparsePenalty.takes | {"per_response", "reweight"}
     by_row = False
     entrywise = True
 

@@ -24,19 +24,32 @@ def _prox(b: Floats, step: Floats, level: Floats, _: Floats) -> float:
             scaled[j, k] = level[j] * b[j, k]
             if not np.isfinite(scaled[j, k]):
                 return np.inf
-    u, singular, vt = np.linalg.svd(scaled, False)
-    total, right = 0.0, np.empty((singular.size, width))
+    tall = scaled if height >= width else np.ascontiguousarray(scaled.T)
+    # The Gram matrix is twice as quick to decompose, but loses singular values that are small.
+    if threshold**2 > 1e-5 * np.vdot(tall.ravel(), tall.ravel()):
+        squares, v = np.linalg.eigh(np.dot(tall.T, tall))
+        singular, vt = np.sqrt(np.abs(squares)), np.ascontiguousarray(v.T)
+    else:
+        _, singular, rows = np.linalg.svd(tall, False)
+        vt = np.ascontiguousarray(rows)
+    total, shrunk = 0.0, np.zeros(vt.shape)
     for r in range(singular.size):
-        kept = max(singular[r] - threshold, 0.0)
-        total += kept
-        for k in range(width):
-            right[r, k] = kept * vt[r, k]
-    scaled = np.dot(u, right)
+        if singular[r] > threshold:
+            total += singular[r] - threshold
+            for k in range(singular.size):
+                shrunk[r, k] = (1 - threshold / singular[r]) * vt[r, k]
+    tall = np.dot(np.dot(tall, vt.T), shrunk)
     for j in range(height):
         if level[j] > 0:
             for k in range(width):
-                b[j, k] = scaled[j, k] / level[j]
+                b[j, k] = (tall[j, k] if height >= width else tall[k, j]) / level[j]
     return total
+
+
+def _norm(matrix: Floats) -> float:
+    """The spectral norm."""
+    gram = matrix.T @ matrix if len(matrix) > matrix.shape[1] else matrix @ matrix.T
+    return float(np.sqrt(np.linalg.eigvalsh(gram)[-1]))
 
 
 class Nuclear(Penalty):
@@ -50,7 +63,7 @@ class Nuclear(Penalty):
         return np.where(penalised, common * level**2, curvature)
 
     def lambda_max(self, gradient: Floats, factors: Floats, xt: Floats) -> float:
-        return float(np.linalg.norm(gradient / factors[:, None], 2)) / self.alpha
+        return _norm(gradient / factors[:, None]) / self.alpha
 
     def optimality(self, site: Site, expand: Callable[[Floats], Floats]) -> tuple[float, float]:
         penalised = site.level > 0
@@ -64,9 +77,10 @@ class Nuclear(Penalty):
         gap = site.gradient[penalised] / level + u @ vt
         beside = gap - u @ (u.T @ gap)
         beside -= (beside @ vt.T) @ vt
-        left, singular, right = np.linalg.svd(beside, full_matrices=False)
-        gap -= (left * np.minimum(singular, 1)) @ right
-        return max(free, site.lam * self.alpha * float(np.linalg.norm(gap, 2))), site.lam
+        if _norm(beside) > 1:
+            left, singular, right = np.linalg.svd(beside, full_matrices=False)
+            beside = (left * np.minimum(singular, 1)) @ right
+        return max(free, site.lam * self.alpha * _norm(gap - beside)), site.lam
 
     def chart_size(self, b: Floats, level: Floats) -> int:
         r = numerical_rank(np.linalg.svd(level[:, None] * b, compute_uv=False))

@@ -131,7 +131,7 @@ def about_search(search: Search, study: Study, model: Model, grid: Grid) -> Iter
     if _no_better_than_empty(validation):
         yield "The model predicts no better than the empty model, within the noise of the folds."
     else:
-        yield from _edges(validation, grid)
+        yield from _edges(validation, model, grid)
         setting = best.curve.setting
         yield from _rank_edge(setting.rank, model, scaling)
         if setting.tau == np.inf and any(curve.setting.tau != np.inf for curve in curves):
@@ -146,7 +146,7 @@ def _no_better_than_empty(validation: Validation) -> bool:
     return bool(gain <= np.clip(0.1 * empty.error, paired_se, 4 * paired_se))
 
 
-def _edges(validation: Validation, grid: Grid) -> Iterator[str]:
+def _edges(validation: Validation, model: Model, grid: Grid) -> Iterator[str]:
     curve, lambdas = validation.best.curve, validation.lambdas
     chosen = [trial.fit.lam for trial in validation.best.trials]
     whose = "The best lambda" + " of some responses" * (len(chosen) > 1)
@@ -156,7 +156,7 @@ def _edges(validation: Validation, grid: Grid) -> Iterator[str]:
     if len(lambdas) > 1 and max(chosen) == lambdas[0] and grid.lambda_:
         yield f"{whose} is the largest, at the edge of the grid. Try larger ones."
     first, last = validation.curves[0].setting, validation.curves[-1].setting
-    if first.tau != curve.setting.tau == last.tau:
+    if first.tau != curve.setting.tau == last.tau and (grid.tau or not model.reweight):
         yield "The best tau is the smallest, at the edge of the grid. Try smaller ones with --tau."
     if last.tau != curve.setting.tau == first.tau != np.inf:
         yield "The best tau is the largest, at the edge of the grid. Add inf to --tau."

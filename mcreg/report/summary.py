@@ -1,7 +1,6 @@
 """The one-screen summary."""
 
 import shlex
-import textwrap
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,12 @@ import pandas as pd
 
 from mcreg.errors import count, flag
 from mcreg.io.path_files import KEYS
-from mcreg.io.record import Record, to_json
+from mcreg.io.record import Record, Tables, to_json
 from mcreg.model.coefficients import Coefficients, Factored
+from mcreg.penalties import members
+from mcreg.report import findings
+from mcreg.report.text import cell, columns, number, wrap
 
-_WIDTH = 100
 _SCALES = {"both": "X and Y standardised", "x": "X standardised", "none": "centred only"}
 _LOSSES = {
     "mc": "mean-covariance loss",
@@ -24,72 +25,93 @@ _TITLES = {"error_variance": "Error var", "se": "SE", "df": "DF"}
 _ROLES = {"x": "X", "y": "Y", "samples": "Samples", "predictors": "Predictors"}
 
 
-def number(value: float) -> str:
-    """Four digits, which is enough to name a grid point."""
-    return "Inf" if value == np.inf else f"{value:.4g}"
+def as_json(result: Tables, folder: str | None) -> dict[str, Any]:
+    if isinstance(result, Record):
+        return result.run | {"selected": to_json(result.selected), "folder": folder}
+    name = result.run["command"]
+    table = result.tables[name].astype(object)
+    rows = table.where(table.notna(), None).to_dict("records")
+    return result.run | {name: rows, "folder": folder}
 
 
-def as_json(record: Record, folder: str | None) -> dict[str, Any]:
-    return record.run | {"selected": to_json(record.selected), "folder": folder}
-
-
-def as_text(record: Record, folder: str | None) -> str:
-    body = _validation(record) if "cv" in record.tables else _path(record)
-    if record.selected and "sigma1_sq" in record.selected:
-        first, second = (number(record.selected[f"sigma{i}_sq"]) for i in (1, 2))
-        body += ["", f"Variances, on the scaled data: sigma1^2 = {first}, sigma2^2 = {second}"]
-    notices = [_wrap("Note: ", notice) for notice in record.run["notices"]]
-    parts = [_heading(record), body, notices, _files(record, folder) if folder else []]
+def as_text(result: Tables, folder: str | None) -> str:
+    facts = heading(result)
+    width = max(map(len, facts)) + 2
+    parts = [
+        [wrap(f"{label}:".ljust(width), text) for label, text in facts.items()],
+        body(result),
+        [wrap("Note: ", notice) for notice in result.run["notices"]],
+        [_files(result, folder)] if folder else [],
+    ]
     return "\n\n".join("\n".join(part) for part in parts if part)
 
 
-def _wrap(label: str, text: str) -> str:
-    return textwrap.fill(
-        text, _WIDTH, initial_indent=label, subsequent_indent=" " * len(label),
-        break_long_words=False, break_on_hyphens=False,
-    )  # fmt: skip
+def body(result: Tables) -> list[str]:
+    if not isinstance(result, Record):
+        bodies = {"compare": findings.comparison, "stability": findings.stability}
+        return bodies.get(result.run["command"], findings.study)(result)
+    lines = _validation(result) if "cv" in result.tables else _path(result)
+    if result.selected and "sigma1_sq" in result.selected:
+        first, second = (number(result.selected[f"sigma{i}_sq"]) for i in (1, 2))
+        lines += ["", f"Variances, on the scaled data: sigma1^2 = {first}, sigma2^2 = {second}"]
+    return lines
 
 
-def _heading(record: Record) -> list[str]:
-    run, path = record.run, record.tables["path"]
-    options, sizes = run["options"], run["sizes"]
-    data = [
-        count(sizes[key], noun)
-        for key, noun in (("n", "sample"), ("p", "predictor"), ("q", "response"))
-    ]
-    if record.schema.covariates:
-        kinds = {name: f" ({count(len(v), 'level')})" for name, v in record.schema.levels.items()}
-        data.append(
-            "adjusted for " + ", ".join(c + kinds.get(c, "") for c in record.schema.covariates)
+def heading(result: Tables) -> dict[str, str]:
+    """What was read and what was done, by label."""
+    run, options = result.run, result.run["options"]
+    if run["command"] == "study":
+        sizes = ", ".join(
+            f"{k} = {options[k]:,}" for k in "npq" if (k, options["model"]) != ("p", "low-dim")
         )
-    if options["weights"]:
-        data.append(f"weighted by {options['weights']}")
-    lines = [(_ROLES[role], f"{i['source']} ({i['read_as']})") for role, i in run["inputs"].items()]
-    lines += [
-        ("Data", ", ".join(data)),
-        ("Model", _model(options, list(path["penalty"].unique()))),
-    ]
-    counts = path.filter(KEYS).nunique()
+        plan = (
+            f"{count(options['replicates'], 'replicate')} for each setting, seed {options['seed']}"
+        )
+        return {"Design": f"model {options['model']}, {sizes}", "Study": plan}
+    facts = {_ROLES[role]: f"{i['source']} ({i['read_as']})" for role, i in run["inputs"].items()}
+    facts["Data"] = _data(result)
+    if run["command"] == "compare":
+        inner = f"{options['inner_folds']} more within each to tune, {_SCALES[options['scale']]}"
+        return facts | {"Tests": f"{_folds(run)}; {inner}"}
+    facts["Model"] = _model(options, members(options["penalty"]))
+    if run["command"] == "stability":
+        halves = f"{count(options['pairs'], 'pair')}, seed {options['seed']}"
+        return facts | {"Halves": f"{halves}, at tau {number(float(options['tau']))}"}
+    path = result.tables["path"]
     axes = [
         f"{size} {axis.replace('_', ' ')}"
-        for axis, size in counts.items()
+        for axis, size in path.filter(KEYS).nunique().items()
         if size > 1 or axis in ("tau", "lambda")
     ]
     grid = f"{count(len(path), 'point')} ({', '.join(axes)})"
-    if run["command"] == "cv":
-        folds = f"{sizes['folds']} folds"
-        if options["foldid"]:
-            folds += f" from '{options['foldid']}'"
-        else:
-            folds += f" by '{options['groups']}'" if options["groups"] else ""
-            folds += f", {options['repeats']} repeats" if options["repeats"] > 1 else ""
-            folds += f", seed {options['seed']}"
-        grid += f", {folds}"
-    width = max(len(label) for label, _ in lines) + 2
-    return [_wrap(f"{label}:".ljust(width), text) for label, text in [*lines, ("Grid", grid)]]
+    return facts | {"Grid": f"{grid}, {_folds(run)}" if run["command"] == "cv" else grid}
 
 
-def _model(options: dict[str, Any], penalties: list[str]) -> str:
+def _data(result: Tables) -> str:
+    options, sizes = result.run["options"], result.run["sizes"]
+    nouns = {"n": "sample", "p": "predictor", "q": "response"}
+    data = [count(sizes[key], noun) for key, noun in nouns.items()]
+    covariates, levels = dict.fromkeys(options["covariates"] + options["categorical"]), {}
+    if isinstance(result, Record):
+        covariates, levels = dict.fromkeys(result.schema.covariates), result.schema.levels
+    if covariates:
+        kinds = {name: f" ({count(len(each), 'level')})" for name, each in levels.items()}
+        data.append("adjusted for " + ", ".join(name + kinds.get(name, "") for name in covariates))
+    if options["weights"]:
+        data.append(f"weighted by {options['weights']}")
+    return ", ".join(data)
+
+
+def _folds(run: dict[str, Any]) -> str:
+    options, folds = run["options"], f"{run['sizes']['folds']} folds"
+    if options["foldid"]:
+        return f"{folds} from '{options['foldid']}'"
+    folds += f" by '{options['groups']}'" if options["groups"] else ""
+    folds += f", {options['repeats']} repeats" if options["repeats"] > 1 else ""
+    return f"{folds}, seed {options['seed']}"
+
+
+def _model(options: dict[str, Any], penalties: tuple[str, ...]) -> str:
     names = " or ".join(penalties).replace("none", "no")
     words = [_LOSSES[options["loss"]], "adaptive " * options["adaptive"] + f"{names} penalty"]
     details = {
@@ -97,18 +119,10 @@ def _model(options: dict[str, Any], penalties: list[str]) -> str:
         f"alpha {options['alpha']:g}": options["alpha"] < 1,
         f"concavity {options['concavity']}": options["concavity"],
         f"at most {count(options['max_predictors'] or 0, 'predictor')}": options["max_predictors"],
+        "reweighted": options["reweight"],
         "a lambda for each response": options["per_response"],
     }
     return ", ".join([*words, *filter(details.get, details), _SCALES[options["scale"]]])
-
-
-def _columns(rows: list[list[str]]) -> list[str]:
-    """Labels to the left, and numbers to the right."""
-    widths = [max(len(row[j]) for row in rows if j < len(row)) for j in range(len(rows[0]))]
-    return [
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
-        for row in rows
-    ]
 
 
 def _rank(fit: Coefficients) -> int | None:
@@ -134,13 +148,7 @@ def _models(record: Record, shown: dict[str, dict[str, Any]], measures: list[str
         if any(row[key] is not None for row in rows if row["lambda"] is not None)
     ]
     titles = [_TITLES.get(key, key.capitalize()) for key in keys]
-    return _columns([titles, *([_cell(row[key]) for key in keys] for row in rows)])
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, float):
-        return number(value)
-    return "" if value is None else value if isinstance(value, str) else f"{value:,}"
+    return columns([titles, *([cell(row[key]) for key in keys] for row in rows)])
 
 
 def _validation(record: Record) -> list[str]:
@@ -162,7 +170,7 @@ def _validation(record: Record) -> list[str]:
     if len(options["error_variance"] or ()) == 1:
         measure += ", corrected for the errors in X"
     measure += ", relative to each response's variance" * (options["scale"] == "both")
-    return [_wrap("Measure: ", measure), "", *_models(record, shown, ["error", "se"])]
+    return [wrap("Measure: ", measure), "", *_models(record, shown, ["error", "se"])]
 
 
 def _path(record: Record) -> list[str]:
@@ -188,7 +196,7 @@ def _path(record: Record) -> list[str]:
     rows[-1][0] = f"Lambda \\ {rows[-1][0]}"
     rows += [[number(lam), *line] for lam, line in part.iterrows()]
     title = "Rank" if low_rank else "Predictors" if "rank" in across else "Nonzero coefficients"
-    return [f"{title}{', on a part of the grid' * (part.size < table.size)}:", "", *_columns(rows)]
+    return [f"{title}{', on a part of the grid' * (part.size < table.size)}:", "", *columns(rows)]
 
 
 def _some(size: int, most: int) -> Any:
@@ -203,8 +211,8 @@ def example_point(record: Record) -> str:
     return " ".join(f"{flag(key)} {number(first[key].iloc[len(first) // 2])}" for key in path)
 
 
-def _files(record: Record, folder: str) -> list[str]:
-    point = "" if record.selected else f" {example_point(record)}"
-    return [
-        f"Results are in {folder}. For the coefficients: mcreg coef {shlex.quote(folder)}{point}"
-    ]
+def _files(result: Tables, folder: str) -> str:
+    if not isinstance(result, Record):
+        return f"Results are in {folder}."
+    point = "" if result.selected else f" {example_point(result)}"
+    return f"Results are in {folder}. For the coefficients: mcreg coef {shlex.quote(folder)}{point}"

@@ -45,7 +45,9 @@ def trace(
     fits: list[Fit] = []
     judgements: list[Judgement] = []
     while ranks:
-        fits += fit_paths(problem, axes.settings(axes.taus, ranks), axes.lambdas, workers)
+        fits += fit_paths(
+            problem, axes.settings(axes.taus, ranks), axes.lambdas, bool(criterion), workers
+        )
         if not any(fit.converged for fit in fits):
             raise RunError("No fit converged. Try a larger --lambda or --tau, or raise --max-iter.")
         if not criterion:

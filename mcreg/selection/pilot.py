@@ -16,12 +16,15 @@ from mcreg.options import Grid, Model, Selection
 from mcreg.parallel.workers import Workers
 from mcreg.selection.cross_validation import CrossValidation
 from mcreg.selection.folds import random_folds
+from mcreg.selection.reweighting import reweighted
 from mcreg.selection.splits import Splits
 
 
 def guide(problem: Problem, data: Data, workers: Workers) -> Problem:
     """The problem with whatever its model takes from a pilot."""
     model = problem.model
+    if model.reweight:
+        return reweighted(problem)
     if not model.adaptive and model.loss != "ca":
         return problem
     b = _pilot(problem, data, workers)

@@ -30,11 +30,14 @@ class Pace:
     stiff: bool = False  # whether Newton steps are in use
     streak: int = 0  # how many fits in a row have ended with them
     yardstick: float = 0.0  # of `kkt`, over λ
+    margin: float = 1.0  # the share of the tolerance that descent must aim for
 
     def next_fit(self) -> Pace:
         """Give descent another chance after 1, 2, 4, 8, ... stiff fits."""
         streak = self.streak + 1 if self.stiff else 0
-        return Pace(self.step, self.damping, streak & (streak - 1) != 0, streak, self.yardstick)
+        return Pace(
+            self.step, self.damping, streak & (streak - 1) != 0, streak, self.yardstick, self.margin
+        )
 
 
 @dataclass(frozen=True)
@@ -135,7 +138,7 @@ def _minimise(
     problem: Subproblem, b: Floats, pace: Pace, tol: float, budget: int
 ) -> tuple[Point, float, int]:
     """Minimise over the working set. Returns the point, its `kkt` and the iterations spent."""
-    spent, margin, yardstick = 0, 1.0, pace.yardstick * problem.lam
+    spent, margin, yardstick = 0, pace.margin, pace.yardstick * problem.lam
     if not b.size:
         return look(problem, b), 0.0, 0
     if pace.stiff or not yardstick:
@@ -158,6 +161,7 @@ def _minimise(
         kkt, yardstick = problem.optimality(point)
         if not tol < kkt < np.inf or spent >= budget:
             pace.yardstick = yardstick / (problem.lam or np.inf)
+            pace.margin = min(max(margin, 0.01) * (2 if kkt < tol / 3 else 1), 1)
             return point, kkt, spent
         if steps == allowed:
             pace.stiff |= spent > _PATIENCE * cost

@@ -1,0 +1,106 @@
+"""`compare` and `stability`: which method suits the data, and which findings would recur."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mcreg.job import StudyJob
+from mcreg.model.requirements import require_room
+from mcreg.model.scaling import Scaling
+from mcreg.options import Accuracy, Comparison, Grid, Model, Selection, Subsampling
+from mcreg.report import notices, tables
+from mcreg.result import Findings
+from mcreg.selection import comparison
+from mcreg.selection.stability import frequencies
+from mcreg.selection.tuning import Method
+
+
+def compare(X: Any, Y: Any, **options: Any) -> Findings:
+    """Estimate the test error of several `methods` by nested cross-validation.
+
+    The options are those of `mcreg compare`. `tables["compare"]` has a row for each method.
+    """
+    job = StudyJob("compare", X, Y, options, Comparison, Grid, Accuracy, Selection)
+    study, (plan, grid, accuracy, selection) = job.study, job.own
+    methods = [
+        Method.named(name, plan.scale, grid, error_variance=plan.error_variance)
+        for name in plan.methods
+    ]
+    labels, folds = job.folds(selection)
+    for method in methods:
+        require_room(study.data, method.model, plan.inner_folds)
+    with job.workers("models") as pool:
+        inner = replace(selection, folds=plan.inner_folds)
+        entrants = comparison.compare(study.data, folds, methods, inner, accuracy, pool)
+
+    best = min(entrants, key=lambda entrant: entrant.score.error).score
+    overall = pd.DataFrame(
+        [
+            (e.name, e.score.error, e.score.se, *comparison.paired_difference(e.score, best))
+            for e in entrants
+        ],
+        columns=["method", "error", "se", "difference", "difference_se", "clear"],
+    )
+    by_fold = (
+        pd.DataFrame(
+            {"method": each.name, "fold": labels[number % len(labels)]}
+            | {"repeat": number // len(labels) + 1, "error": each.score.by_fold.flat[number]}
+            | each.choices[number]
+            for each in entrants
+            for number in range(len(each.choices))
+        )
+        .astype({"rank": "Int64", "lambda": float})
+        .fillna({"penalty": ""})
+    )
+    data, responses = study.data, study.schema.responses
+    by_response = pd.concat(
+        {e.name: tables.accuracy(responses, data.y, e.predictions, data.weights) for e in entrants},
+        names=["method", None],
+    )
+    found = {
+        "compare": overall,
+        "compare_folds": by_fold,
+        "compare_responses": by_response.reset_index(0).reset_index(drop=True),
+    }
+    said = [*study.log.notices, *notices.about_data(study, Scaling(data.weighted(), plan.scale))]
+    job.description["sizes"]["folds"] = len(labels)
+    return job.finish(Findings(job.description | {"notices": said}, found))
+
+
+def stability(X: Any, Y: Any, **options: Any) -> Findings:
+    """Count how often each coefficient is selected over complementary half-samples.
+
+    The options are those of `mcreg stability`. `tables["stability"]` lists every coefficient that
+    was ever selected, and `run["bound"]` is the bound on the expected number of false selections.
+    """
+    job = StudyJob("stability", X, Y, options, Model, Subsampling, Accuracy)
+    study, (model, plan, accuracy) = job.study, job.own
+    require_room(study.data, model, folds=0)
+    with job.workers("halves") as pool:
+        found = frequencies(study.data, model, plan, accuracy, pool)
+
+    order = np.argsort(-found.shares, kind="stable")
+    units, shares, responses = found.units[order], found.shares[order], found.scaling.responses
+    rows, cols = np.divmod(units, study.data.shape[2])
+    if found.by_row:
+        rows, shares = units.repeat(responses.size), shares.repeat(responses.size)
+        cols = np.tile(responses, units.size)
+    table = pd.DataFrame({
+        "predictor": np.array(study.schema.predictors)[rows],
+        "response": np.array(study.schema.responses)[cols],
+        "frequency": shares,
+        "selected": shares >= plan.threshold - 1e-12,
+    })  # fmt: skip
+    said = [*study.log.notices, *notices.about_data(study, found.scaling)]
+    if found.short:
+        said.append(f"{found.short} halves could select fewer than {found.size}. The bound holds.")
+    facts: dict[str, Any] = {
+        "unit": "predictor" if found.by_row else "coefficient",
+        "bound": found.bound,
+    }
+    facts |= {"candidates": found.candidates, "per_half": found.size, "notices": said}
+    return job.finish(Findings(job.description | facts, {"stability": table}))

@@ -1,0 +1,69 @@
+"""A simulation study: every method on the same replicates, judged against the truth."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mcreg.arrays import Floats
+from mcreg.model.data import Data
+from mcreg.options import Accuracy, Design, Grid, Selection
+from mcreg.selection.tuning import Method
+from mcreg.simulation.designs import Simulated, generate
+
+
+@dataclass(frozen=True)
+class Plan:
+    methods: tuple[str, ...]
+    grid: Grid
+    selection: Selection
+    accuracy: Accuracy
+
+    def replicate(self, design: Design, number: int) -> list[dict[str, Any]]:
+        """Its data depend on the seed, the setting and its number, and on nothing else asked."""
+        setting = int(np.float64(design.setting).view(np.uint64))
+        drawn, rows = generate(design, (design.seed, setting, number)), []
+        data, truth = Data.of(drawn.x, drawn.y), drawn.truth
+        tau = truth.y_error / truth.link if truth.link else np.inf
+        place = {"model": design.model, "setting": design.setting, "replicate": number}
+        for name in self.methods:
+            method = Method.named(name, "none", self.grid, tau=tau, error_variance=truth.link)
+            coefficients, fit = method.estimate(data, self.selection, self.accuracy)
+            values = metrics(coefficients.matrix(design.p), drawn)
+            if fit.setting.rank:
+                values["true_rank"] = float(fit.setting.rank == np.linalg.matrix_rank(truth.b))
+            rows += [
+                place | {"method": name, "metric": key, "value": values[key]} for key in values
+            ]
+        return rows
+
+
+def metrics(coefficients: Floats, drawn: Simulated) -> dict[str, float]:
+    """`coefficients` has the intercepts above B."""
+    truth, b = drawn.truth, coefficients[1:]
+    latent, frobenius = truth.latent_error(b - truth.b), np.square(b - truth.b).sum()
+    errors = {
+        "model": latent + truth.x_error * frobenius,
+        "latent": latent,
+        "frobenius": frobenius,
+        "prediction": np.square(drawn.y_test - coefficients[0] - drawn.x_test @ b).mean(),
+    }
+    values = {
+        f"log_{name}_error": float(np.log(max(error, 1e-300))) for name, error in errors.items()
+    }
+    for name, which in (("tpr", truth.b != 0), ("fpr", truth.b == 0)):
+        if 0 < which.sum() < which.size:
+            values[name] = float((b[which] != 0).mean())
+    return values
+
+
+def statistic(metric: str, values: Floats) -> tuple[float, float]:
+    """The median of a log error or the mean of a rate, and its standard error."""
+    n = len(values)
+    if not metric.startswith("log_"):
+        return values.mean(), values.std(ddof=1) / np.sqrt(n) if n > 1 else np.nan
+    # The median's rank has a standard deviation of √n / 2.
+    low, middle, high = np.quantile(values, 0.5 + np.array([-0.5, 0, 0.5]) / np.sqrt(n))
+    return middle, (high - low) / 2 if n > 1 else np.nan
