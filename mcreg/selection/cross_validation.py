@@ -122,9 +122,14 @@ class CrossValidation:
             self._advance(legs, select)
 
     def _next_legs(self, curves: list[Curve], lambdas: list[float], stops: bool) -> list[_Leg]:
-        best, largest, legs = self._best(), self.curves[0].setting.tau, []
+        best, legs = self._best(), []
+        leader, largest = (
+            (best.curve if best else self.curves[0]).setting,
+            self.curves[0].setting.tau,
+        )
         for curve in reversed(curves):
-            patient = curve.setting.tau == largest or (best is not None and curve is best.curve)
+            own = curve.setting
+            patient = own == leader or (own.tau == largest and own.order[1] >= leader.order[1])
             stride = 0 if curve.ended else curve.stride(patient) if stops else _STRIDE
             if leg := lambdas[len(curve.trials) :][:stride]:
                 legs.append((curve, leg))

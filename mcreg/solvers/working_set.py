@@ -9,35 +9,12 @@ import numpy as np
 from mcreg.arrays import Floats, Ints
 from mcreg.options import Accuracy
 from mcreg.penalties.base import SparsePenalty
-from mcreg.solvers import newton
-from mcreg.solvers.descent import descend, look
+from mcreg.solvers.minimising import Pace, minimise
 from mcreg.solvers.objective import Objective, Point, Subproblem
 
-_PATIENCE = 4  # descent gets the time of this many Newton steps before they take over
-_ROUND = 500  # descent stops this often, to see whether B is running away
-_USEFUL_DAMPING = 1e-3  # with more, a Newton step is no better than descent
 _SLACK = 0.1  # the share of the tolerance that may go on rounding, outside the working set
 _ROUGH = 0.1  # while units outside are far from optimal, this share of that is accuracy enough
 _NEAR = 0.7  # units that would enter above this share of λ are remembered for the next fit
-
-
-@dataclass
-class Pace:
-    """What one fit learns about its terrain, for the next to start with."""
-
-    step: float = 1.0
-    damping: float = newton.LEAST_DAMPING
-    stiff: bool = False  # whether Newton steps are in use
-    streak: int = 0  # how many fits in a row have ended with them
-    yardstick: float = 0.0  # of `kkt`, over λ
-    margin: float = 1.0  # the share of the tolerance that descent must aim for
-
-    def next_fit(self) -> Pace:
-        """Give descent another chance after 1, 2, 4, 8, ... stiff fits."""
-        streak = self.streak + 1 if self.stiff else 0
-        return Pace(
-            self.step, self.damping, streak & (streak - 1) != 0, streak, self.yardstick, self.margin
-        )
 
 
 @dataclass(frozen=True)
@@ -97,7 +74,7 @@ def _unpenalised(
     loss, tries = objective.loss, []
     for b in guesses or loss.starts(rows):
         start = objective.penalty.admit(b, problem.loss.xt).reshape(-1, objective.width)
-        tries.append(_minimise(problem, start, Pace(stiff=True), accuracy.tol, accuracy.max_iter))
+        tries.append(minimise(problem, start, Pace(stiff=True), accuracy.tol, accuracy.max_iter))
         if not tries[-1][2] and not guesses:  # a closed form
             break
     return min(tries, key=lambda end: (end[1] > accuracy.tol, loss.misfit(end[0].loss)))
@@ -114,7 +91,7 @@ def solve(objective: Objective, lam: float, start: Solution, accuracy: Accuracy)
         grown = np.sort(np.concatenate([units, entering]))
         problem = Subproblem(objective, lam, grown)
         b, budget = embed(b, units, grown), accuracy.max_iter - iterations
-        point, kkt, spent = _minimise(problem, b, pace, tol, budget)
+        point, kkt, spent = minimise(problem, b, pace, tol, budget)
         units, b, iterations = grown, point.site.b, iterations + spent
         if not isinstance(penalty, SparsePenalty) or kkt == np.inf:
             break
@@ -132,42 +109,6 @@ def solve(objective: Objective, lam: float, start: Solution, accuracy: Accuracy)
     measures = point.value if kkt < np.inf else np.nan, kkt, iterations, kkt <= accuracy.tol
     estimates = objective.loss.estimates(point.loss)
     return Solution(lam, units, b, *measures, waiting, entry_points, pace, estimates)
-
-
-def _minimise(
-    problem: Subproblem, b: Floats, pace: Pace, tol: float, budget: int
-) -> tuple[Point, float, int]:
-    """Minimise over the working set. Returns the point, its `kkt` and the iterations spent."""
-    spent, margin, yardstick = 0, pace.margin, pace.yardstick * problem.lam
-    if not b.size:
-        return look(problem, b), 0.0, 0
-    if pace.stiff or not yardstick:
-        point = look(problem, b)
-        kkt, yardstick = problem.optimality(point)
-        if not tol < kkt < np.inf:
-            return point, kkt, 0
-    while True:
-        cost = newton.cost(problem, b)
-        pace.stiff &= spent + cost < budget
-        if pace.stiff:
-            better, pace.damping = newton.newton_step(problem, point, pace.damping)
-            pace.stiff = better is not None and pace.damping < _USEFUL_DAMPING
-            point, spent = better or point, spent + int(cost) + 1
-            b = point.site.b
-        patience = 3 if pace.stiff else min(_PATIENCE * cost + 20, _ROUND)
-        allowed = int(min(budget - spent, patience))
-        point, pace.step, steps = descend(problem, b, pace.step, margin * tol * yardstick, allowed)
-        b, spent = point.site.b, spent + steps
-        kkt, yardstick = problem.optimality(point)
-        if not tol < kkt < np.inf or spent >= budget:
-            pace.yardstick = yardstick / (problem.lam or np.inf)
-            pace.margin = min(max(margin, 0.01) * (2 if kkt < tol / 3 else 1), 1)
-            return point, kkt, spent
-        if steps == allowed:
-            pace.stiff |= spent > _PATIENCE * cost
-        else:  # descent measures the residual by units, and this penalty does not
-            margin *= 0.5 * tol / kkt
-            spent, pace.stiff = spent + (not steps), pace.stiff or margin < 1e-6
 
 
 def _queue(
