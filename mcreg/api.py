@@ -15,7 +15,7 @@ from mcreg.model.path import Fit
 from mcreg.model.requirements import require_room
 from mcreg.model.scaling import Scaling
 from mcreg.options import Accuracy, Criterion, Grid, Model, Selection
-from mcreg.report import notices, tables
+from mcreg.report import keepsakes, notices, tables
 from mcreg.result import Result
 from mcreg.selection.criteria import trace
 from mcreg.selection.search import search
@@ -68,16 +68,30 @@ def cv(X: Any, Y: Any, **options: Any) -> Result:
 
 
 def _result(job: StudyJob, fits: list[Fit], scaling: Scaling, findings: Iterable[str]) -> Result:
-    study, schema = job.study, job.study.schema
-    if job.files.impute:
-        schema = replace(schema, x_means=scaling.x.mean.tolist())
+    study, data = job.study, job.study.data
+    schema = replace(
+        study.schema, x_means=scaling.x.mean.tolist() if job.files.impute else None,
+        x_unit=scaling.x_unit.tolist(), y_unit=scaling.y_unit.tolist(),
+        phi=scaling.phi(data.error_variance).tolist(),
+    )  # fmt: skip
     said = [*study.log.notices, *notices.about_data(study, scaling), *findings]
     run, path = job.description | {"notices": said}, tables.path_table(fits)
     return Result(run, {"path": path}, schema, [each.coefficients for each in fits], None)
 
 
 def _finish(job: StudyJob, result: Result, scaling: Scaling) -> Result:
-    b = result.selected and result.fit_at(result.selected).b
-    if isinstance(b, Factored) and b.rank:
-        result.tables |= tables.factor_tables(factorise(b, job.study.data, scaling), job.study)
+    """Add what concerns single samples, and write the folder."""
+    study, rows, predicted = job.study, keepsakes.plotted_rows(job.study.data), None
+    plotted = study.data.take(rows)
+    if result.selected:
+        chosen = result.fit_at(result.selected)
+        b = keepsakes.applied([chosen], study.data, scaling)[0].b
+        if isinstance(b, Factored) and b.rank:
+            result.tables |= tables.factor_tables(factorise(b, result.schema), study)
+        if "cv" in result.tables:
+            predicted = result.tables["cv_predictions"].to_numpy()[rows]
+        else:
+            predicted = chosen.predict(plotted, scaling.x.mean)
+    result.tables |= keepsakes.sample_tables(study, rows, predicted)
+    result.fits = keepsakes.applied(result.fits, plotted, scaling)
     return job.finish(result)

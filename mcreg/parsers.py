@@ -72,7 +72,11 @@ def axis(each: Parser) -> Parser:
 
 
 def several(each: Parser) -> Parser:
-    return lambda value: tuple(each(item) for item in names(value))
+    def parse(value: Any) -> tuple[Any, ...]:
+        return tuple(each(item) for item in names(value))
+
+    parse.choices = each.choices  # type: ignore[attr-defined]
+    return parse
 
 
 def some_of(*choices: str) -> Parser:

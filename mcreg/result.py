@@ -5,8 +5,9 @@ from __future__ import annotations
 import logging
 import os
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -14,12 +15,19 @@ import pandas as pd
 from mcreg.errors import InputError, flag, listing
 from mcreg.io import folder as folders
 from mcreg.io.new_samples import read_new_samples
-from mcreg.io.path_files import KEYS
-from mcreg.io.record import Record, Tables, read_result, write_record, write_tables
+from mcreg.io.record import BOX_PLOTS, Record, Tables, read_result, write_record, write_tables
 from mcreg.options import Choice, Reading, split
+from mcreg.plots import FORMATS
 from mcreg.report import summary
 from mcreg.report.tables import accuracy
 from mcreg.report.text import number
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from mcreg.plots.drawing import Subject
+
+Place = str | os.PathLike[str]
 
 
 class Findings(Tables):
@@ -37,7 +45,7 @@ class Findings(Tables):
     def __repr__(self) -> str:
         return self.summary()
 
-    def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
+    def save(self, folder: Place, overwrite: bool = False) -> None:
         """Write the result folder. One that holds anything else needs `overwrite`."""
 
         def write(draft: Path) -> None:
@@ -47,8 +55,53 @@ class Findings(Tables):
         folders.publish(Path(folder), self.run, write, overwrite)
         self.folder = os.fspath(folder)
 
+    def plot(
+        self, kind: str | None = None, *, out: Place | None = None, color: str | None = None,
+        **choice: Any,
+    ) -> Figure:  # fmt: skip
+        """A matplotlib figure, which is also written if `out` names a PNG, PDF or SVG file."""
+        form = out and Path(out).suffix[1:].lower()
+        if out and form not in FORMATS:
+            raise InputError(f"The name {out} must end in .png, .pdf or .svg.")
+        from mcreg.plots.drawing import draw, render
+
+        figure = draw(self._subject(color, choice), kind)
+        if out and form:
+            with folders.whole_file(Path(out)) as stream:
+                stream.buffer.write(render(figure, form))
+        return figure
+
+    def report(self, out: Place | None = None, *, color: str | None = None, **choice: Any) -> str:
+        """One self-contained HTML page, which is also written if `out` names a file."""
+        from mcreg.plots.page import page
+
+        html = page(self._subject(color, choice))
+        if out:
+            with folders.whole_file(Path(out)) as stream:
+                stream.write(html)
+        return html
+
+    def _subject(self, color: str | None, options: dict[str, Any]) -> Subject:
+        from mcreg.plots.drawing import Subject
+
+        (choice,), sheet = split(options, Choice), self.tables.get("plot_samples", pd.DataFrame())
+        if color and color not in sheet:
+            known = (
+                f"It has {listing(sheet, 10)}" if sheet.size else "Run again with --samples FILE"
+            )
+            raise InputError(f"The result has no column '{color}' of a sample sheet. {known}.")
+        if choice.select or (choice.axes and "path" not in self.tables):
+            self._choose(choice)
+        _narrow(self.tables.get("path"), choice)  # a value off the grid is an error in any plot
+        return Subject(self, lambda: self._choose(choice), partial(_narrow, choice=choice), color)
+
+    def _choose(self, choice: Choice) -> dict[str, Any]:
+        raise InputError(f"A result of mcreg {self.run['command']} holds no fitted model.")
+
     def _write(self, draft: Path) -> None:
         """Any files but the tables."""
+        if "study" in self.tables:
+            self.plot(out=draft / BOX_PLOTS)
 
 
 class Result(Record, Findings):
@@ -94,8 +147,8 @@ class Result(Record, Findings):
     def _write(self, draft: Path) -> None:
         write_record(self, draft)
 
-    def _choose(self, choice: Choice) -> int | dict[str, Any]:
-        """The row of the path that is meant, or the selected point."""
+    def _choose(self, choice: Choice) -> dict[str, Any]:
+        """The point that is meant."""
         path, point, named = self.tables["path"], self.selected, choice.axes
         if choice.select:
             if not point or not point["one_se"]:
@@ -103,10 +156,9 @@ class Result(Record, Findings):
             return point["min" if choice.select == "min" else "one_se"]
         if point and not named:
             return point
-        for axis, value in named.items():
-            path = _at(path, axis, value)
+        path = _narrow(path, choice)
         if point and "lambda" in named:  # stay as near to the selected model as that allows
-            for axis in path.filter(KEYS):
+            for axis in self.axes:
                 same = path[path[axis] == point[axis]]
                 path = same if len(same) else path
         if len(path) > 1 and len(merit := self._merit().loc[path.index].dropna()):
@@ -119,13 +171,20 @@ class Result(Record, Findings):
         if not path["converged"].any():
             cause = "ran away" if np.isinf(path["kkt"]).any() else "needs a larger --max-iter"
             raise InputError(f"That fit did not converge: it {cause}.")
-        return int(path.index[0])
+        point = path[self.axes].iloc[0].to_dict()
+        return {axis: None if pd.isna(value) else value for axis, value in point.items()}
 
     def _merit(self) -> pd.Series:
         """What each fit is judged by, if anything."""
         if "cv" in self.tables:
             return self.tables["cv"]["error"].where(self.tables["cv"]["converged"])
         return self.tables["path"].reindex(columns=["criterion"])["criterion"]
+
+
+def _narrow(path: pd.DataFrame, choice: Choice) -> pd.DataFrame:
+    for axis, value in choice.axes.items():
+        path = _at(path, axis, value)
+    return path
 
 
 def _at(path: pd.DataFrame, axis: str, value: Any) -> pd.DataFrame:
@@ -146,7 +205,7 @@ def _at(path: pd.DataFrame, axis: str, value: Any) -> pd.DataFrame:
     return path[path[axis] == nearest]
 
 
-def load(folder: str | os.PathLike[str]) -> Any:
+def load(folder: Place) -> Any:
     """Open a result folder: as a `Result` if it is of `fit` or `cv`, and else as `Findings`."""
     stored = read_result(Path(folder))
     loaded = (Result if isinstance(stored, Record) else Findings)(**vars(stored))

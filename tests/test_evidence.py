@@ -75,7 +75,9 @@ def test_compare_keeps_groups_together_at_both_levels():
     honest = mcreg.compare(x, y, methods="ridge-1", samples=sheet, groups="subject").tables
     leaky = mcreg.compare(x, y, methods="ridge-1").tables
     assert leaky["compare"]["error"][0] < 0.4 < 0.9 < honest["compare"]["error"][0]
-    assert honest["compare_folds"]["lambda"].median() > 100 * leaky["compare_folds"]["lambda"].median()
+    assert (
+        honest["compare_folds"]["lambda"].median() > 100 * leaky["compare_folds"]["lambda"].median()
+    )
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import click
 from mcreg import InputError, RunError, __version__
 from mcreg.cli.evidence import compare, stability
 from mcreg.cli.fitting import cv, fit
-from mcreg.cli.results import coef, predict, summary
+from mcreg.cli.results import coef, plot, predict, report, summary
 from mcreg.cli.simulate import simulate, study
 
 
@@ -42,9 +42,33 @@ class _Program(click.Group):
         ctx.exit(status)
 
 
+@click.command(epilog='\b\nExample, for ~/.bashrc:\n  eval "$(mcreg completion bash)"')
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script that lets a shell complete commands and options."""
+    from click.shell_completion import get_completion_class
+
+    script = get_completion_class(shell)
+    assert script
+    click.echo(script(main, {}, "mcreg", "_MCREG_COMPLETE").source())
+
+
 @click.group(
     cls=_Program,
-    commands=[cv, fit, coef, predict, summary, compare, stability, simulate, study],
+    commands=[
+        cv,
+        fit,
+        coef,
+        predict,
+        summary,
+        plot,
+        report,
+        compare,
+        stability,
+        simulate,
+        study,
+        completion,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="""\b
 Examples:

@@ -25,8 +25,8 @@ from mcreg.cli.options import option, section
         mcreg compare X.csv Y.csv --methods mc,mc-plus,lasso-q --repeats 3 -o sparse
     """,
 )  # fmt: skip
-@click.argument("x", required=False)
-@click.argument("y", required=False)
+@click.argument("x", type=groups.PATH, required=False)
+@click.argument("y", type=groups.PATH, required=False)
 def compare(x: str | None, y: str | None, **options: Any) -> None:
     """Compare methods by their error on test samples.
 
@@ -53,8 +53,8 @@ def compare(x: str | None, y: str | None, **options: Any) -> None:
         mcreg stability X.csv Y.csv --penalty group --false 2 -o stable-predictors
     """,
 )  # fmt: skip
-@click.argument("x", required=False)
-@click.argument("y", required=False)
+@click.argument("x", type=groups.PATH, required=False)
+@click.argument("y", type=groups.PATH, required=False)
 def stability(x: str | None, y: str | None, **options: Any) -> None:
     """Find the coefficients that most half-samples select.
 

@@ -22,8 +22,8 @@ _MESSAGES = logging.getLogger("mcreg")
         mcreg fit X.csv Y.csv --penalty group-scad --rank auto --criterion gic -o reduced
     """,
 )  # fmt: skip
-@click.argument("x", required=False)
-@click.argument("y", required=False)
+@click.argument("x", type=groups.PATH, required=False)
+@click.argument("y", type=groups.PATH, required=False)
 def fit(x: str | None, y: str | None, **options: Any) -> None:
     """Fit the path over a grid of lambda and tau.
 
@@ -42,8 +42,8 @@ def fit(x: str | None, y: str | None, **options: Any) -> None:
         mcreg cv X.csv Y.csv --samples visits.csv --covariates age,sex --groups patient
     """,
 )  # fmt: skip
-@click.argument("x", required=False)
-@click.argument("y", required=False)
+@click.argument("x", type=groups.PATH, required=False)
+@click.argument("y", type=groups.PATH, required=False)
 def cv(x: str | None, y: str | None, **options: Any) -> None:
     """Cross-validate the path and select a model.
 

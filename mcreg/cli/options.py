@@ -3,7 +3,7 @@
 They pass on text as it was typed, or None. The library parses it and holds the defaults.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import copy
 from itertools import groupby
 from typing import Any
@@ -16,6 +16,7 @@ from mcreg.options import LAMBDA_RATIO, N_LAMBDA, describe
 from mcreg.penalties import AUTO
 
 Options = list[click.Option]
+PATH = click.Path(readable=False)  # checks nothing, but lets a shell complete the name
 
 
 class Command(click.Command):
@@ -47,9 +48,28 @@ def option(name: str, metavar: str | None, help: str, *short: str, **settings: A
     default, choices = describe(name)
     if default is not None and not isinstance(default, tuple):
         help += f"  [default: {default}]"
-    return click.Option(
-        [*short, flag(name), name], metavar=metavar or "|".join(choices), help=help, **settings
-    )
+    names = [*short, flag(name), name]
+    if metavar in ("FILE", "DIR"):
+        return file_option(names, help, metavar=metavar, **settings)
+    return choosing(names, choices, help, metavar=metavar or "|".join(choices), **settings)
+
+
+def file_option(
+    names: list[str], help: str, metavar: str = "FILE", **settings: Any
+) -> click.Option:
+    return click.Option(names, type=PATH, metavar=metavar, help=help, **settings)
+
+
+def choosing(
+    names: list[str], choices: Sequence[str], help: str, metavar: str = "NAME", **settings: Any
+) -> click.Option:
+    """An option whose choices a shell can complete, also after a comma. The library checks them."""
+
+    def complete(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
+        head, comma, last = typed.rpartition(",")
+        return [head + comma + choice for choice in choices if choice.startswith(last)]
+
+    return click.Option(names, metavar=metavar, help=help, shell_complete=complete, **settings)
 
 
 def switch(name: str, help: str, *short: str) -> click.Option:
@@ -166,11 +186,11 @@ SELECTION = section(
 )
 CHOICE = section(
     "Model",
-    click.Option(["--select"], metavar="min|1se", help="One of cv's two choices."),
+    choosing(["--select"], describe("select")[1], "One of cv's two choices.", "min|1se"),
     option("lambda_", "NUMBER", "A lambda of the grid, as it was printed."),
     option("tau", "NUMBER", "A tau of the grid. Without --lambda, the best fit there is taken."),
     option("rank", "N", "Likewise a rank."),
-    click.Option(["--penalty"], metavar="NAME", help="Likewise a penalty."),
+    choosing(["--penalty"], describe("penalty")[1], "Likewise a penalty."),
     option("error_variance", "NUMBER", "Likewise an error variance."),
 )
 ACCURACY = section(

@@ -1,4 +1,4 @@
-"""The commands that read a result: `coef`, `predict` and `summary`."""
+"""The commands that read a result: `coef`, `predict`, `summary`, `plot` and `report`."""
 
 import json
 import os
@@ -11,6 +11,7 @@ import click
 import mcreg
 from mcreg.cli import options as groups
 from mcreg.cli.options import option, section, switch
+from mcreg.plots import KINDS
 
 
 @groups.command(
@@ -22,7 +23,7 @@ from mcreg.cli.options import option, section, switch
         mcreg coef mcreg-cv --select 1se --long -o effects.csv
     """,
 )
-@click.argument("result")
+@click.argument("result", type=groups.PATH)
 def coef(result: str, out: str | None, **options: Any) -> None:
     """Print a model's coefficients as CSV, in the original units."""
     _write(_load(result, out).coef(**options), out)
@@ -34,8 +35,8 @@ def coef(result: str, out: str | None, **options: Any) -> None:
     section(
         "Files",
         option("samples", "FILE", "The new samples' covariates, unless XNEW holds them."),
-        click.Option(
-            ["--truth"], metavar="YNEW", help="Print each response's error and R2 instead."
+        groups.file_option(
+            ["--truth"], "Print each response's error and R2 against these instead."
         ),
     ),
     groups.OUTPUT_FILE,
@@ -44,8 +45,8 @@ def coef(result: str, out: str | None, **options: Any) -> None:
         mcreg predict mcreg-cv X_test.csv --truth Y_test.csv
     """,
 )
-@click.argument("result")
-@click.argument("xnew")
+@click.argument("result", type=groups.PATH)
+@click.argument("xnew", type=groups.PATH)
 def predict(result: str, xnew: str, out: str | None, **options: Any) -> None:
     """Print predictions for new samples as CSV.
 
@@ -62,7 +63,7 @@ def predict(result: str, xnew: str, out: str | None, **options: Any) -> None:
         mcreg summary mcreg-cv --json
     """,
 )
-@click.argument("result")
+@click.argument("result", type=groups.PATH)
 def summary(result: str, as_json: bool) -> None:
     """Print again what the command of a result printed."""
     from mcreg.report import summary
@@ -73,14 +74,58 @@ def summary(result: str, as_json: bool) -> None:
     )
 
 
-def _load(result: str, out: str | None, *inputs: str | None) -> Any:
+_COLOR = click.Option(["--color"], metavar="COLUMN", help="Colour the samples by the sample sheet.")
+
+
+@groups.command(
+    section(
+        "Plot",
+        groups.choosing(["--kind"], list(KINDS), "The default is the first that the result has."),
+        _COLOR,
+        groups.file_option(["-o", "--out"], "A .png, .pdf or .svg file.", required=True),
+    ),
+    groups.CHOICE,
+    examples="""
+        mcreg plot mcreg-cv -o error.pdf
+        mcreg plot mcreg-cv --kind coef --select 1se -o effects.png
+    """,
+)
+@click.argument("result", type=groups.PATH)
+def plot(result: str, out: str, **options: Any) -> None:
+    """Draw a result.
+
+    \b
+    cv          the error over lambda and tau, with both choices marked
+    path        the coefficients along lambda, with the leading names
+    coef        a heat map of the largest coefficients
+    scores      the samples on the first two components of a low-rank model
+    observed    observed against out-of-fold predicted values
+    covariance  the residuals' correlation, beside the one that the model implies
+    """
+    _load(result, out, fitted=False).plot(out=out, **options)
+
+
+@groups.command(
+    section("Report", _COLOR, groups.file_option(["-o", "--out"], "An .html file.", required=True)),
+    groups.CHOICE,
+    examples="mcreg report mcreg-cv -o report.html",
+)
+@click.argument("result", type=groups.PATH)
+def report(result: str, out: str, **options: Any) -> None:
+    """Write the summary, plots and tables as one HTML file that needs no other."""
+    if not out.lower().endswith((".html", ".htm")):
+        raise mcreg.InputError(f"The name {out} must end in .html.")
+    _load(result, out, fitted=False).report(out, **options)
+
+
+def _load(result: str, out: str | None, *inputs: str | None, fitted: bool = True) -> Any:
     """The result, unless `out` would replace one of its inputs or of this command's."""
     loaded = mcreg.load(result)
-    if not isinstance(loaded, mcreg.Result):
+    if fitted and not isinstance(loaded, mcreg.Result):
         raise mcreg.InputError(
             f"{result} is a result of mcreg {loaded.run['command']}, and holds no fitted model."
         )
-    for source in (*inputs, *(each["source"] for each in loaded.run["inputs"].values())):
+    for source in (*inputs, *(each["source"] for each in loaded.run.get("inputs", {}).values())):
         if out and source and os.path.isfile(out) and Path(out).resolve() == Path(source).resolve():
             raise mcreg.InputError(f"-o would replace the input {source}. Name another file.")
     return loaded

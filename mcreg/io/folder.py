@@ -14,7 +14,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, TextIO
 
 from mcreg import __version__
 from mcreg.errors import InputError, RunError, listing
@@ -136,8 +136,8 @@ def write_json(path: Path, value: Any) -> None:
 
 
 @contextmanager
-def whole_file(path: Path) -> Iterator[IO[str]]:
-    """Write a text file, which replaces an earlier one only once it is complete."""
+def whole_file(path: Path) -> Iterator[TextIO]:
+    """Write a file, which replaces an earlier one only once it is complete."""
     if path.name in (_read_manifest(path.resolve().with_name(MANIFEST)) or {}).get("files", []):
         raise InputError(
             f"{path} is a part of a result, and cannot be replaced. Name another file."

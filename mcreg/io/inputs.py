@@ -32,14 +32,16 @@ class Study:
     schema: Schema
     samples: list[str]
     foldid: list[str] | None
+    sheet: SampleSheet
     log: Log
 
 
 def read_study(x_source: Any, y_source: Any, files: Files, sheets: Sheets) -> Study:
     log, roles = Log(), sheets.columns
     if sheets.samples is not None and not roles:
-        raise InputError(
-            "--samples needs a use for its columns: --covariates, --groups, --foldid or --weights."
+        log.notice(
+            "The sample sheet serves only to colour plots. To use its columns in the model, name "
+            "them with --covariates, --groups, --foldid or --weights."
         )
     labels = roles + (files.responses or ())
     tables = {"x": read(x_source, "x", files, roles), "y": read(y_source, "y", files, labels)}
@@ -85,7 +87,7 @@ def read_study(x_source: Any, y_source: Any, files: Files, sheets: Sheets) -> St
     subjects = np.unique(groups, return_inverse=True)[1] if groups else None
     data = Data.of(x, y, z, weights, factors, variances, subjects)
     samples = rows.samples or [str(number) for number in range(1, len(x) + 1)]
-    return Study(data, schema, samples, foldid or None, log)
+    return Study(data, schema, samples, foldid or None, rows.sheet, log)
 
 
 def _predictors(

@@ -97,15 +97,16 @@ def _read_entries(file: Path, path: pd.DataFrame, schema: Schema) -> dict[int, C
 
 def _write_factors(file: Path, keys: pa.Table, fits: list[Coefficients]) -> None:
     matrices: list[tuple[int | None, str, str, Floats]] = []
-    penalties = keys["penalty"].to_pylist()
-    for number, (penalty, fit) in enumerate(zip(penalties, fits, strict=True)):
+    shared: dict[tuple[str, str], Floats] = {}
+    for number, (penalty, fit) in enumerate(zip(keys["penalty"].to_pylist(), fits, strict=True)):
         assert isinstance(fit.b, Factored)
-        if number == penalties.index(penalty):
-            shared = fit.b.parts.keys() & Factored.SHARED
-            matrices += [(None, penalty, name, fit.b.parts[name]) for name in sorted(shared)]
-        own = {"fixed": fit.fixed} | ({} if fit.b.rows is None else {_ROWS: fit.b.rows[None] + 1.0})
-        own |= {name: part for name, part in fit.b.parts.items() if name not in shared}
-        matrices += [(number, penalty, *item) for item in own.items()]
+        rows = {} if fit.b.rows is None else {_ROWS: fit.b.rows[None] + 1.0}
+        for name, matrix in {"fixed": fit.fixed, **rows, **fit.b.parts}.items():
+            if name in Factored.SHARED:
+                shared[penalty, name] = matrix
+            else:
+                matrices.append((number, penalty, name, matrix))
+    matrices += [(None, *key, shared[key]) for key in sorted(shared)]
     numbers, penalties, names, values = zip(*matrices, strict=True)
     table = keys.take(pa.array(numbers)).set_column(0, "penalty", pa.array(penalties))
     table = table.append_column("matrix", pa.array(names))

@@ -21,8 +21,9 @@ from mcreg.model.coefficients import Coefficients, by_response
 from mcreg.model.schema import Schema
 
 # Tables whose first column is their index, with the type of their other columns.
-_INDEXED = {"folds": "string"} | dict.fromkeys(
-    ("cv_predictions", "scores", "x_loadings", "y_loadings"), "double"
+_INDEXED = {"folds": "string", "plot_samples": "string"} | dict.fromkeys(
+    ("cv_predictions", "plot_observed", "plot_predicted", "scores", "x_loadings", "y_loadings"),
+    "double",
 )
 _FITTED = ("path", "cv", "cv_folds", "cv_responses", *_INDEXED)
 TABLES = {
@@ -73,6 +74,11 @@ class Record(Tables):
     schema: Schema
     fits: list[Coefficients]  # one for each row of the path
     selected: dict[str, Any] | None
+
+    @property
+    def axes(self) -> list[str]:
+        """The columns of the path that together name a fit."""
+        return list(self.tables["path"].filter(KEYS))
 
     def row_of(self, point: dict[str, Any]) -> int:
         """The row of the path at a point. Keys that it lacks, or has as None, are not compared."""

@@ -11,7 +11,7 @@ import numpy as np
 from mcreg.arrays import Floats, Ints
 from mcreg.errors import InputError, listing
 from mcreg.io.numbers import is_integer
-from mcreg.io.table import Table
+from mcreg.io.table import Table, as_labels
 from mcreg.io.variables import Variables
 from mcreg.model.covariates import Term
 
@@ -24,13 +24,25 @@ class SampleSheet:
 
     variables: Variables
     rows: Ints
+    own: bool  # whether the sheet is a file of its own; if not, it is X
 
     @classmethod
     def of(cls, table: Table, rows: Ints, columns: tuple[str, ...], own: bool) -> SampleSheet:
-        """If the sheet is not a file of its `own`, it is X."""
         every = Variables(table, {name: j for j, name in enumerate(table.names or []) if name})
         wanted_as = "that the options name" + ("" if own else " (is --samples missing?)")
-        return cls(every.only(columns, wanted_as), rows)
+        return cls(every.only(columns, wanted_as), rows, own)
+
+    def everything(self, samples: Ints) -> dict[str, list[str]]:
+        """Every column as text, for some of the samples. A missing value is empty."""
+        table, rows = self.variables.table, self.rows[samples]
+        named = {name: j for j, name in enumerate(table.names or []) if name}
+        columns, missing = {}, set(table.notation.missing) - {"None"} | {"nan"}
+        for name, j in (named if self.own else self.variables.columns).items():
+            cells = [table.text[j][row] for row in rows]
+            if j not in table.faults and table.has_fractions(j):  # whatever their decimal mark
+                cells = as_labels(table.values[rows, j])
+            columns[name] = ["" if cell in missing else _tidy(cell) for cell in cells]
+        return {name: cells for name, cells in columns.items() if name != "id"}
 
     def numbers(self, name: str, mend: str = "") -> Floats:
         return self.variables.only([name], "").values(self.rows, "Fill it in.", mend)[:, 0]
@@ -63,7 +75,7 @@ class SampleSheet:
             )
             raise InputError(f"{place}: a weight cannot be negative.")
         if np.count_nonzero(weights) < 2:
-            raise InputError(f"Fewer than two samples have a weight above 0 in column '{name}'.")
+            raise InputError(f"Fewer than two samples have a weight above zero in column '{name}'.")
         return weights / weights.mean()
 
     def levels(self, name: str, categorical: bool) -> list[str] | None:

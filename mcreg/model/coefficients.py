@@ -8,6 +8,7 @@ from functools import reduce
 import numpy as np
 
 from mcreg.arrays import Floats, Ints
+from mcreg.model.data import Data
 
 INTERCEPT = "(Intercept)"
 
@@ -37,13 +38,16 @@ class Sparse:
 
 @dataclass(frozen=True)
 class Factored:
-    """B as the product of those of `PARTS` that it has. The fits of a path share the bases."""
+    """B as the product of those of `PARTS` that it has. The fits of a path share the bases.
+
+    A low-rank B may also hold the centred X of some samples times its first part, for their scores.
+    """
 
     parts: dict[str, Floats]
     rows: Ints | None = None  # if the product gives only these rows, and the others are zero
 
     PARTS = ("x_basis", "left", "right", "y_basis")
-    SHARED = ("x_basis", "y_basis")
+    SHARED = ("x_basis", "x_times_x_basis", "y_basis")
 
     @property
     def rank(self) -> int | None:
@@ -66,10 +70,13 @@ class Factored:
     def dense(self, p: int, q: int) -> Floats:
         return self._widen(reduce(lambda product, part: part @ product, self._chain()[::-1]), p)
 
-    def halves(self, p: int) -> tuple[Floats, Floats]:
-        """A low-rank B as the product of a p × r and an r × q matrix."""
-        chain, cut = self._chain(), 1 + ("x_basis" in self.parts)
-        return self._widen(reduce(np.matmul, chain[:cut]), p), reduce(np.matmul, chain[cut:])
+    def halves(self, p: int) -> tuple[Floats, Floats, Floats]:
+        """A low-rank B as the product of a p × r and an r × q matrix, and X times the first."""
+        chain, rotated = self._chain(), "x_basis" in self.parts
+        right = reduce(np.matmul, chain[1 + rotated :])
+        if rotated:
+            return chain[0] @ chain[1], right, self.parts["x_times_x_basis"] @ chain[1]
+        return self._widen(chain[0], p), right, self.parts["x_times_left"]
 
     def times(self, x: Floats) -> Floats:
         """x @ B, without forming B."""
@@ -97,6 +104,11 @@ class Coefficients:
         matrix, top = self.matrix(p), len(self.fixed)
         used = np.flatnonzero(matrix[top:].any(axis=1))
         return used, matrix[np.r_[:top, top + used]]
+
+    def predict(self, data: Data, x_means: Floats) -> Floats:
+        used, matrix = self.in_use(data.shape[1])
+        x = data.x[np.ix_(data.x_rows, used)]
+        return matrix[0] + np.hstack([data.z, np.where(np.isnan(x), x_means[used], x)]) @ matrix[1:]
 
 
 def by_response(fits: list[Coefficients], p: int) -> Coefficients:

@@ -50,10 +50,10 @@ class Problem:
             self.x = Design(xt)
 
         free, factors = scaling.free, data.factors[scaling.predictors]
-        phi = np.ones(factors.size)
-        if data.error_variance is not None or model.error_variance:  # these are in X's units
-            given = 1 if data.error_variance is None else data.error_variance
-            phi = (given / scaling.x_unit**2)[scaling.predictors]
+        variances = data.error_variance
+        if variances is None and model.error_variance:  # which is in X's units
+            variances = np.ones(data.shape[1])
+        phi = scaling.phi(variances)[scaling.predictors]
         # Twelve digits keep rounding error out of the grid's printed values.
         self.tau_unit = float(f"{(scaling.y_spread / scaling.x_spread) ** 2 * phi.mean():.12g}")
 

@@ -72,6 +72,12 @@ class Scaling:
     def y_spread(self) -> float:
         return _pooled((self.y.sd / self.y_unit)[self.responses])
 
+    def phi(self, error_variance: Floats | None) -> Floats:
+        """Φ on the scaled data, from the errors' variances in X's units if they are known."""
+        return (
+            np.ones(self.x_unit.size) if error_variance is None else error_variance / self.x_unit**2
+        )
+
     def terms(self, z: Floats) -> Floats:
         return np.hstack([np.ones((len(z), 1)), (z - self.z.mean) @ self.z_turn])
 

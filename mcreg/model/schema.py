@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from mcreg.model.coefficients import INTERCEPT
@@ -17,6 +17,9 @@ class Schema:
     levels: dict[str, list[str]]  # of the categorical covariates; the first is the reference
     id_column: str  # X's name for its ids, or ""
     x_means: list[float] | None = None  # to impute with, if the fit did
+    x_unit: list[float] = field(default_factory=list)  # what each column was divided by
+    y_unit: list[float] = field(default_factory=list)
+    phi: list[float] = field(default_factory=list)  # on the scaled data
 
     @property
     def fixed(self) -> list[str]:

@@ -65,11 +65,7 @@ def _test(
     predicted, choice = scaling.baseline(test), {"nonzero": 0}
     if method:
         coefficients, fit = method.estimate(train, inner, accuracy)
-        used, matrix = coefficients.in_use(data.shape[1])
-        x = test.x[np.ix_(test.x_rows, used)]
-        x = np.where(np.isnan(x), scaling.x.mean[used], x)
-        predicted = matrix[0] + np.hstack([test.z, x]) @ matrix[1:]
-        choice = describe(coefficients, fit)
+        predicted, choice = coefficients.predict(test, scaling.x.mean), describe(coefficients, fit)
     return np.where(scaling.y.share > 0, predicted, np.nan), choice
 
 
