@@ -2,13 +2,22 @@ PYTHON ?= python3
 BIN = .venv/bin
 READY = .venv/installed
 
-.PHONY: run test check bench install
+.PHONY: run test test-lowest check reference bench install
 
 run: $(READY)  ## cross-validate the sample data
 	$(BIN)/mcreg cv sample_data/X.csv sample_data/Y.csv --overwrite
 
 test: $(READY)
 	$(BIN)/pytest
+
+test-lowest: $(READY)  ## PYTHON should be the oldest that pyproject.toml allows
+	$(PYTHON) -m venv --clear .venv-lowest
+	.venv-lowest/bin/pip install --quiet --editable ".[dev]" \
+		$$(grep -oE '"[a-z-]+>=[0-9.]+"' pyproject.toml | grep -v setuptools | tr -d '"' | sed 's/>=/==/')
+	.venv-lowest/bin/pytest
+
+reference: $(READY)
+	$(BIN)/python tests/reference.py > docs/reference.md
 
 check: $(READY)  ## style, types and layers
 	$(BIN)/ruff check

@@ -96,6 +96,7 @@ def _fortran(library: str, name: str, arguments: int) -> Any:
 
 
 dgemm = _fortran("blas", "dgemm", 13)
+dsyrk = _fortran("blas", "dsyrk", 10)
 dtrsm = _fortran("blas", "dtrsm", 11)
 dtrsv = _fortran("blas", "dtrsv", 8)
 dpotrf = _fortran("lapack", "dpotrf", 5)

@@ -91,7 +91,7 @@ class Sheets(_Group):
 
 @dataclass(frozen=True)
 class Model(_Group):
-    penalty: str = _option(parsers.some_of(*PENALTIES), "lasso")
+    penalty: str = _option(parsers.some_of(PENALTIES), "lasso")
     loss: str = _option(parsers.choice("mc", "likelihood", "ca", "coco"), "mc")
     scale: str = _option(_scale, "both")
     alpha: float = _option(
@@ -187,7 +187,7 @@ class Choice(_Group):
     lambda_: float | None = _option(parsers.not_negative)
     tau: float | None = _option(parsers.tau)
     rank: int | None = _option(parsers.whole(1))
-    penalty: str | None = _option(parsers.choice(*PENALTIES))
+    penalty: str | None = _option(str)
     error_variance: float | None = _option(parsers.not_negative)
 
     def __post_init__(self) -> None:

@@ -2,7 +2,7 @@
 
 import csv
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from mcreg.errors import listing
@@ -79,12 +79,11 @@ def several(each: Parser) -> Parser:
     return parse
 
 
-def some_of(*choices: str) -> Parser:
+def some_of(choices: Collection[str]) -> Parser:
     """One or more of the choices as a comma-separated list, or auto."""
-    each = choice(*choices, "auto")
 
     def parse(value: Any) -> str:
-        items = [each(item) for item in names(value)]
+        items = list(map(choice(*choices, "auto"), names(value)))
         if "auto" in items and len(items) > 1:
             raise ValueError("takes auto alone, or else a list")
         return ",".join(items)

@@ -1,29 +1,125 @@
-"""The examples in the README and the docs run as they stand."""
+"""Every example in the README, the docs and --help runs as it stands."""
 
 import os
 import re
+import shutil
+import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from reference import pages, reference
 
 ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+
+
+def examples(page, language):
+    text = (ROOT / page).read_text("utf-8")
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+def execute(*command, **environment):
+    if not Path("sample_data").exists():
+        Path("sample_data").symlink_to(ROOT / "sample_data")
+    subprocess.run(command, check=True, env=os.environ | {"PATH": PATH} | environment)
 
 
 @pytest.mark.parametrize(
-    ("page", "language", "written"),
+    ("page", "written"),
     [
-        ("README.md", "sh", "fitted.csv"),
-        ("docs/walkthrough.md", "sh", "study/adjusted/coefficients.csv"),
-        ("docs/commands.md", "python", "from-python/cv.csv"),
+        ("README.md", "report.html"),
+        ("docs/walkthrough.md", "study/adjusted/coefficients.csv"),
+        ("docs/choosing.md", "stable.png"),
+        ("docs/commands.md", "effects.svg"),
     ],
 )
-def test_examples_run(here, page, language, written):
-    blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
-    script = "".join(blocks).replace("pip install .\n", "")
-    (here / "sample_data").symlink_to(ROOT / "sample_data")
-    program = ["sh", "-ec"] if language == "sh" else [sys.executable, "-c"]
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    subprocess.run([*program, script], check=True, env=os.environ | {"PATH": path})
+def test_shell_examples(here, page, written):
+    execute("sh", "-ec", "".join(examples(page, "sh")).replace("pip install .\n", ""))
     assert (here / written).stat().st_size > 0
+
+
+def test_python_examples(here):
+    execute(sys.executable, "-c", "".join(examples("docs/python.md", "python")))
+    assert (here / "from-python/cv.csv").exists()
+
+
+def test_cluster_examples(here):
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = str(free.getsockname()[1])
+    script = "".join(examples("docs/clusters.md", "sh")).replace("8786", port)
+    execute("sh", "-ec", f"trap 'kill $workers $scheduler 2>/dev/null || true' EXIT\n{script}")
+    assert (here / "mcreg-compare/compare.csv").exists()
+    shutil.rmtree("results")
+    (array,) = examples("docs/clusters.md", "bash")
+    execute("bash", "-ec", array, SLURM_ARRAY_TASK_ID="2", SLURM_CPUS_PER_TASK="1")
+    assert os.listdir("results") == ["site2"]
+
+
+@pytest.mark.parametrize(("block", "package"), [(0, "stats"), (1, "glmnet"), (2, "MCMVR")])
+def test_r_examples(here, block, package):
+    check = ["Rscript", "-e", f"library({package})"]
+    if not shutil.which("Rscript") or subprocess.run(check, capture_output=True).returncode:
+        pytest.skip(f"R with {package} is not installed")
+    blocks = examples("docs/r.md", "r")
+    Path("page.R").write_text(blocks[0] + blocks[block] * bool(block))
+    execute("Rscript", "page.R")
+    assert (here / "tuned/cv.csv").exists()
+
+
+def test_the_commands_of_the_evidence_run_at_a_small_size(run):
+    lines = re.findall("^mcreg (study .*)", "".join(examples("docs/evidence.md", "sh")), re.M)
+    assert lines
+    for line in lines:
+        small = "--setting 10" if "low-dim" in line else "--setting 1 --p 10"
+        line = re.sub(r"--setting \S+", "", line)
+        assert "Results" in run(f"{line} {small} --n 30 --q 5 --replicates 1 --n-lambda 3").stdout
+
+
+def test_the_example_on_nci60(here, shared):
+    (here / "nci60").symlink_to(shared / "data/nci60")
+    (script,) = (block for block in examples("docs/evidence.md", "sh") if "nci60/" in block)
+    execute("sh", "-ec", script.replace("--repeats 5", "--folds 2"))
+    assert (here / "tissues.png").exists()
+
+
+def test_the_examples_in_help(run, here):
+    run("simulate --n 30 --p 12 --q 4 -o .")
+    visits = "".join(f"{20 + i},{'FM'[i % 2]},p{i // 3}\n" for i in range(30))
+    (here / "visits.csv").write_text("age,sex,patient\n" + visits)
+    lines = [line for _, text in pages() for line in re.findall("^ *mcreg (.*)", text, re.M)]
+    assert len(lines) > 20
+    for line in lines:
+        if line.split()[0] in ("cv", "fit", "simulate"):
+            line += " --overwrite"
+        run(line.replace("--model 1 --methods", "--n 30 --p 12 --q 4 --methods"))
+
+
+def test_the_reference_is_current():
+    written = (ROOT / "docs/reference.md").read_text("utf-8")
+    assert written.split() == reference().split(), "run make reference"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([\w./]*)#?([\w-]*)\)", page.read_text("utf-8")):
+        headings = re.findall("^#+ (.*)", (page.parent / (target or page)).read_text("utf-8"), re.M)
+        assert not anchor or anchor in [
+            re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
+        ]
+
+
+def test_completion(here):
+    script = (
+        'eval "$(mcreg completion bash)"; COMP_WORDS=(mcreg cv --penalty lasso,gr); COMP_CWORD=3\n'
+    )
+    script += '_mcreg_completion mcreg; echo "${COMPREPLY[@]}" > words'
+    execute("bash", "-ec", script)
+    assert (here / "words").read_text().split() == [
+        "lasso,group",
+        "lasso,group-scad",
+        "lasso,group-mcp",
+    ]

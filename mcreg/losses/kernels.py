@@ -16,6 +16,7 @@ from mcreg.compiled import (
     VECTOR,
     dgemm,
     dpotrf,
+    dsyrk,
     dtrsm,
     helper,
     kernel,
@@ -89,12 +90,37 @@ def _eliminate(values: Floats, i: int, weights: Floats, start: int, stop: int) -
 
 
 @helper
-def _factorise(c: Floats, to: Ints, by: Ints, dense: Floats, root: Floats, flip: bool) -> bool:
-    """Fill `dense` with C' and `root` with a root of I + CC', or with C' for C if `flip`."""
-    side = len(root)
+def _add_gram(out: Floats, c: Floats, to: Ints, by: Ints, depth: int, flip: bool) -> None:
+    """Add CC', or C'C if `flip`, to the lower triangle of `out`."""
+    if c.size == len(out) * depth:
+        size = np.empty(3, np.int32)
+        size[0], size[1], size[2] = len(out), depth, len(out) if flip else depth
+        n, k, lda, one = size.ctypes, size[1:].ctypes, size[2:].ctypes, _ONE.ctypes
+        dsyrk(_U.ctypes, (_N if flip else _T).ctypes, n, k, one, c.ctypes, lda, one, out.ctypes, n)
+        return
+    # Only entries that share an index of `by` meet, so sort the nonzero ones by it.
+    ends = np.zeros(depth + 1, np.uintp)
     for e in range(c.size):
-        dense[by[e], to[e]] = c[e]
-    _add_product(root, c, to, by, dense, flip)
+        ends[by[e] + 1] += c[e] != 0
+    for t in range(depth):
+        ends[t + 1] += ends[t]
+    places, values = np.empty(c.size, np.uintp), np.empty(c.size)
+    for e in range(c.size):
+        if c[e] != 0:
+            places[ends[by[e]]], values[ends[by[e]]] = to[e], c[e]
+            ends[by[e]] += 1
+    for t in range(depth):
+        start = ends[t - 1] if t else np.uintp(0)
+        for e in range(start, ends[t]):
+            i, weight = places[e], values[e]
+            for f in range(start, e + np.uintp(1)):
+                out[i, places[f]] += weight * values[f]
+
+
+@helper
+def _factorise(root: Floats) -> bool:
+    """Replace a Gram matrix by a triangular root of I plus it. False on overflow."""
+    side = len(root)
     for i in range(side):
         root[i, i] += 1
     size = np.empty(2, np.int32)
@@ -209,13 +235,15 @@ def linked(block: Block, b: Floats, gradient: Floats, a: Floats, latent: Floats)
         return _trace(a, a), share[0, 0] * _trace(a, a), 0.0
 
     side = min(s, q)
-    dense, root = np.zeros((max(s, q), side)), np.zeros((side, side))
+    root = np.zeros((side, side))
     if q <= s:
-        finite = _factorise(c, cols, rows, dense, root, by_col)
+        _add_gram(root, c, cols, rows, s, by_col)
+        finite = _factorise(root)
         _whiten(a, root)
         _add_product(latent, c, rows, cols, a, by_row)
     else:  # Woodbury: invert on the side of the rows
-        finite = _factorise(c, rows, cols, dense, root, by_row)
+        _add_gram(root, c, rows, cols, q, by_row)
+        finite = _factorise(root)
         _add_product(latent, c, rows, cols, a, by_row)
         _whiten(latent, root)
         for e in range(b.size):
@@ -230,7 +258,10 @@ def linked(block: Block, b: Floats, gradient: Floats, a: Floats, latent: Floats)
     trace, log_det = _trace(residual, a), 0.0
     kappa = share[0, 0] * trace
     if kappa:  # the gradient of its term is 2κ link × CW
-        inverse = np.zeros((side, side))
+        inverse, dense = np.zeros((side, side)), np.zeros((max(s, q), side))
+        for e in range(b.size):
+            i, k = (rows[e], cols[e]) if q <= s else (cols[e], rows[e])
+            dense[i, k] = b[e] * link[rows[e]]
         for i in range(side):
             inverse[i, i] = 1.0
             log_det += 2 * np.log(root[i, i])

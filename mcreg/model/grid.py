@@ -16,6 +16,7 @@ STEP = LAMBDA_RATIO ** (1 / (N_LAMBDA - 1))
 TAU_MULTIPLES = (100, 30, 10, 3, 1)
 LOWER_TAU_MULTIPLES = (0.3, 0.1, 0.03, 0.01, 0.003, 0.001)
 ERROR_SHARES = (0, 0.05, 0.1, 0.2, 0.3, 0.5)  # of X's variance, where CoCoLasso's is tuned
+MANY_RESPONSES = 2_000
 _RANKS_PAST_BEST = 2
 
 
@@ -33,14 +34,20 @@ class Axes:
         return [Setting(self.penalty, *each) for each in product(taus, ranks, self.error_variances)]
 
 
-def tau_values(problem: Problem, grid: Grid) -> tuple[Sequence[float | None], list[float]]:
+def tau_values(
+    problem: Problem, grid: Grid, extend: bool
+) -> tuple[Sequence[float | None], list[float]]:
+    """The τ to start with, and those that cross-validation may go on to."""
     if grid.tau:
         return grid.tau, []
     if problem.model.loss == "likelihood" and problem.penalty.reach == 0:
         return [None], []
+    usual = multiples(problem, TAU_MULTIPLES)
     # Below τ₀ the likelihood shrinks like ridge, and would undo what reweighting is for.
-    lower = () if problem.model.reweight else LOWER_TAU_MULTIPLES
-    return [np.inf, *multiples(problem, TAU_MULTIPLES)], multiples(problem, lower)
+    lower = [] if problem.model.reweight else multiples(problem, LOWER_TAU_MULTIPLES)
+    # B'B grows with q. So the best τ does too, and small ones take far the longest.
+    first = 1 if extend and problem.responses > MANY_RESPONSES else len(usual)
+    return [np.inf, *usual[:first]], usual[first:] + lower
 
 
 def error_variances(problem: Problem) -> Sequence[float | None]:

@@ -100,7 +100,7 @@ def as_fit(problem: Problem, setting: Setting, solution: Solution) -> Fit:
 
 
 def make_axes(problem: Problem, grid: Grid, extend: bool = False) -> grids.Axes:
-    name, (taus, lower) = problem.model.penalty, grids.tau_values(problem, grid)
+    name, (taus, lower) = problem.model.penalty, grids.tau_values(problem, grid, extend)
     lambda_max = max(problem.origin(Setting(name, tau)).lam for tau in taus)
     lambdas = grids.lambda_values(problem, grid, lambda_max, extend)
     if lambdas[-1] == 0:

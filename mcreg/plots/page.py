@@ -40,7 +40,8 @@ body { font: 15px/1.5 system-ui, sans-serif; color: #1a1a1a; max-width: 60rem; m
   padding: 0 1rem; overflow-wrap: anywhere }
 h2 { margin-top: 2rem; border-bottom: 1px solid #ddd; font-size: 1.15rem }
 dl { display: grid; grid-template-columns: max-content auto; gap: .1rem 1rem }
-dt { font-weight: 600 } dd, figure { margin: 0 } img { max-width: 100% } figure { break-inside: avoid }
+dt { font-weight: 600 }
+dd, figure { margin: 0 } img { max-width: 100% } figure { break-inside: avoid }
 pre { background: #f5f5f5; padding: .8rem; overflow-x: auto; font-size: 13px }
 figcaption, caption, footer { color: #555; text-align: left }
 footer { margin-top: 2rem; font-size: 12px }

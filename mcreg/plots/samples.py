@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from mcreg.arrays import Floats
 from mcreg.errors import InputError
 from mcreg.io.sample_sheet import in_order
 from mcreg.model.coefficients import Factored
