@@ -39,7 +39,7 @@ def fit(x: str | None, y: str | None, **options: Any) -> None:
     examples="""
         mcreg cv --folds 5
         mcreg cv X.csv Y.csv --penalty nuclear --scale none -o low-rank
-        mcreg cv X.csv Y.csv --samples visits.csv --covariates age,sex --groups patient
+        mcreg cv X.csv Y.csv --samples visits.csv --covariates age,sex --groups patient -o adjusted
     """,
 )  # fmt: skip
 @click.argument("x", type=groups.PATH, required=False)
