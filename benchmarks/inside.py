@@ -1,47 +1,134 @@
-"""Measurements made within Python. Each runs in its own process and prints its figures."""
+"""Work done within Python. Each call runs in its own process, and prints its result as JSON."""
 
+import json
+import resource
+import shutil
 import sys
-import timeit
+import time
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import psutil
 
 import mcreg
+from benchmarks.measure import SEED
 
 
-def seconds(work, times=3):
-    return float(np.median(timeit.repeat(work, number=1, repeat=times)))
+def clock(work):
+    """The median seconds of a few calls, or of one if it is long; and the last result."""
+    times = []
+    while not times or (sum(times) < 1.5 and len(times) < 7):
+        start, result = time.perf_counter(), work()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times)), result
+
+
+def prepare(folder, source):
+    """Write a public data set, or a draw from Model 1 of some shape, in the forms that are read."""
+    folder = Path(folder)
+    folder.mkdir()
+    if isinstance(source, str):
+        frames = [pd.read_csv(shutil.copy(f"{source}/{name}.csv", folder)) for name in "XY"]
+    else:
+        drawn = mcreg.simulate(**dict(zip("npq", source, strict=True)), setting=0.4, seed=SEED)
+        frames = drawn["X"], drawn["Y"]
+    for name, frame in zip("XY", frames, strict=True):
+        frame = frame.drop(columns="id", errors="ignore").select_dtypes("number")
+        frame.to_parquet(folder / f"{name}.parquet")
+        np.ascontiguousarray(frame.to_numpy(float).T).tofile(folder / f"{name}.bin")
+    (folder / "n").write_text(str(len(frame)))
 
 
 def tables(folder):
-    return [pd.read_csv(f"{folder}/{name}.csv").select_dtypes("number") for name in "XY"]
+    n = int(Path(folder, "n").read_text())
+    return [np.fromfile(f"{folder}/{name}.bin").reshape(-1, n).T.copy() for name in "XY"]
 
 
-def cv(folder):
+def write_grid(folder, penalty, n_lambda, lambda_ratio=0.01, **_):
+    """The folds, and the values of λ that mcreg makes from these options."""
+    x, y = (values - values.mean(axis=0) for values in tables(folder))
+    gradient = 2 * x.T @ y / len(x)
+    sizes = {"lasso": np.abs, "group": lambda g: np.linalg.norm(g, axis=1)}
+    top = sizes.get(penalty, lambda g: np.linalg.norm(g, 2))(gradient).max()
+    np.savetxt(f"{folder}/lambda.txt", top * np.geomspace(1, lambda_ratio, n_lambda))
+    folds = np.minimum(np.arange(len(x)) // round(len(x) / 5), 4) + 1  # as rrpack cuts them
+    np.savetxt(f"{folder}/folds.csv", folds, "%d", header="fold", comments="")
+
+
+def kkt(x, y, b, lam, penalty, tau, rank=None, **_):
+    """The optimality gap of any side's coefficients."""
+    tau, x, y = float(str(tau).split(",")[0]), x - x.mean(axis=0), y - y.mean(axis=0)
+    a = (y - x @ b) @ np.linalg.inv(np.eye(b.shape[1]) + b.T @ b / tau)
+    g = -2 * (x.T @ a + b @ (a.T @ a) / tau) / len(x) / lam
+    if penalty == "lasso":
+        return float((np.abs(g + np.sign(b)) - (b == 0)).max())
+    if penalty == "nuclear" or rank:
+        u, singular, vt = np.linalg.svd(b, full_matrices=False)
+        u, vt = u[:, singular > 1e-9 * singular[0]], vt[singular > 1e-9 * singular[0]]
+        beside = g - g @ vt.T @ vt
+    if penalty == "nuclear":
+        beside -= u @ (u.T @ beside)
+        return float(max(np.linalg.norm(g - beside + u @ vt, 2), np.linalg.norm(beside, 2) - 1))
+    turning = np.linalg.norm(u.T @ beside, axis=1).max() if rank else 0
+    g, lengths = g - beside if rank else g, np.linalg.norm(b, axis=1, keepdims=True)
+    gaps = np.linalg.norm(g + b / lengths.clip(1e-300), axis=1) - (lengths[:, 0] == 0)
+    return float(max(gaps.max(), turning))
+
+
+def peer_kkt(folder, **options):
     x, y = tables(folder)
-    grid = {"tau": "1000,100,10,1,0.1", "n_lambda": 20, "lambda_ratio": 0.1}
-    return [seconds(lambda: mcreg.cv(x, y, scale="none", **grid), 5)]
+    b = np.fromfile(f"{folder}/B.bin").reshape(y.shape[1], -1).T
+    return kkt(x, y, b, np.loadtxt(f"{folder}/lambda.txt")[-1], **options)
 
 
-def missing(folder):
-    x, y = tables(folder)
-    gappy = y.mask(np.random.default_rng(0).random(y.shape) < 0.2)
-    mcreg.fit(x, y, n_lambda=1)
-    return [seconds(lambda y=each: mcreg.fit(x, y)) for each in (y, gappy)]
+def warm_up(**options):
+    data = mcreg.simulate(n=30, p=10, q=5)
+    kept = {key: options[key] for key in options.keys() & {"penalty", "rank", "loss"}}
+    mcreg.cv(data["X"], data["Y"], **kept)
+
+
+def timed(command, folder, **options):
+    """Seconds, and `kkt` at the first τ and the last λ, on the folds in the folder."""
+    (x, y), folds = tables(folder), {}
+    if command == "cv":
+        folds = {"samples": pd.read_csv(f"{folder}/folds.csv"), "foldid": "fold"}
+    warm_up(**options)
+    seconds, result = clock(lambda: getattr(mcreg, command)(x, y, **folds, **options))
+    point = {
+        "tau": result.tables["path"]["tau"][0],
+        "lambda_": result.tables["path"]["lambda"].min(),
+    }
+    return seconds, kkt(x, y, result.coef(**point).to_numpy()[1:], point["lambda_"], **options)
+
+
+def several(folder, calls):
+    """The seconds of each (command, options). `missing` removes that share of Y."""
+    (x, y), times = tables(folder), []
+    for command, options in calls:
+        gaps = np.random.default_rng(0).random(y.shape) < options.pop("missing", 0)
+        warm_up(**options)
+        call = partial(
+            getattr(mcreg, command), x, np.where(gaps, np.nan, y), impute="mean", **options
+        )
+        times.append(clock(call)[0])
+    return times
+
+
+def predicting(folder):
+    result, x = mcreg.load(f"{folder}/out"), tables(folder)[0]
+    return clock(lambda: result.predict(x))[0]
 
 
 def write(file, n, p, digits):
-    values = np.random.default_rng(0).normal(size=(int(n), int(p)))
-    header = ",".join(f"x{j}" for j in range(int(p)))
+    values = np.random.default_rng(0).normal(size=(n, p))
+    header = ",".join(f"x{j}" for j in range(p))
     np.savetxt(file, values, f"%.{digits}g", ",", header=header, comments="")
-    return []
 
 
 def read(file):
     """Seconds for mcreg and for NumPy, and mcreg's peak memory as a multiple of the array's."""
-    import resource
-
     from mcreg.io.inputs import read_study
     from mcreg.options import Files, Sheets
 
@@ -49,16 +136,58 @@ def read(file):
         y = np.linspace(0, 1, sum(1 for _ in lines) - 1)
     before = psutil.Process().memory_info().rss
     size = read_study(file, y, Files(), Sheets()).data.x.nbytes
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    )
-    ours = seconds(lambda: read_study(file, y, Files(), Sheets()))
-    return [
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    peak *= 1 if sys.platform == "darwin" else 1024
+    ours = clock(lambda: read_study(file, y, Files(), Sheets()))[0]
+    return (
         ours,
-        seconds(lambda: np.loadtxt(file, delimiter=",", skiprows=1)),
+        clock(lambda: np.loadtxt(file, delimiter=",", skiprows=1))[0],
         (peak - before) / size,
-    ]
+    )
+
+
+def true_ranks(sets):
+    """How often cross-validation and GIC each find the rank of sparse-rank data."""
+    hits, model = (
+        np.zeros(2),
+        {"penalty": "group-scad", "rank": "auto", "tau": "inf", "scale": "none"},
+    )
+    for seed in range(SEED, SEED + sets):
+        data = mcreg.simulate(model="sparse-rank", setting=4, seed=seed)
+        x, y = data["X"], data["Y"]
+        results = mcreg.cv(x, y, **model), mcreg.fit(x, y, criterion="gic", **model)
+        hits += [result.selected["rank"] == 3 for result in results]
+    return hits.tolist()
+
+
+def outer_error(folder, penalty):
+    """Four outer folds and five inner ones, by row number; the error and the seconds."""
+    (x, y), start = tables(folder), time.perf_counter()
+    predicted, chosen = np.empty(y.shape), []
+    for fold in range(4):
+        held = np.arange(len(x)) % 4 == fold
+        inner = {"fold": np.arange(np.count_nonzero(~held)) % 5}
+        result = mcreg.cv(x[~held], y[~held], penalty=penalty, samples=inner, foldid="fold")
+        predicted[held] = result.predict(x[held])
+        chosen.append(result.selected["penalty"])
+    error = np.mean(np.square(predicted - y).mean(axis=0) / y.var(axis=0))
+    return float(error), time.perf_counter() - start, chosen
+
+
+def false_selections(signal, sets):
+    """The mean numbers of false and true selections, the first's standard error, and its bound."""
+    counts = []
+    for seed in range(SEED, SEED + sets):
+        data = mcreg.simulate(model=1, setting=0.4, seed=seed)
+        y = data["Y"] if signal else mcreg.simulate(seed=10**6 + seed)["Y"]
+        found = mcreg.stability(data["X"], y)
+        pairs = found.tables["stability"].query("selected")[["predictor", "response"]].to_numpy()
+        true = sum(signal and data["coefficients"].at[j, k] != 0 for j, k in pairs)
+        counts.append((len(pairs) - true, true))
+    se = np.std(counts, axis=0, ddof=1)[0] / np.sqrt(sets)
+    return *np.mean(counts, axis=0).tolist(), float(se), found.run["bound"]
 
 
 if __name__ == "__main__":
-    print(*globals()[sys.argv[1]](*sys.argv[2:]))
+    name, arguments, keywords = json.loads(sys.argv[1])
+    print(json.dumps(globals()[name](*arguments, **keywords)))

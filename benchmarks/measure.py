@@ -1,5 +1,7 @@
 """Timing other processes. This one stays small, since children inherit its peak memory."""
 
+import json
+import math
 import os
 import subprocess
 import sys
@@ -9,8 +11,15 @@ from pathlib import Path
 
 MCREG = str(Path(sys.executable).with_name("mcreg"))
 DATA = Path(os.environ.get("MCREG_DATA") or Path(__file__).parents[2] / "shared" / "data")
-WORKLOADS = {"paper": (100, 200, 50), "mid": (200, 2000, 30)}
-SEED = os.environ.get("SEED", "2027")
+SEED = int(os.environ.get("SEED", "2028"))
+WORKLOADS = {
+    "paper": (100, 200, 50),
+    "mid": (200, 2000, 30),
+    "wide": (400, 20_000, 30),
+    "tall": (50_000, 200, 20),
+    "many": (200, 500, 500),
+}
+GRID = {"scale": "none", "n_lambda": 20, "lambda_ratio": 0.1}
 
 
 @dataclass(frozen=True)
@@ -21,43 +30,59 @@ class Measurement:
 
 
 def measure(*command: object, **environment: str) -> Measurement:
-    start = time.perf_counter()
+    start, words = time.perf_counter(), [str(word) for word in command]
     with subprocess.Popen(
-        [str(word) for word in command],
-        stdout=subprocess.PIPE,
-        text=True,
-        env=os.environ | environment,
+        words, stdout=subprocess.PIPE, text=True, env=os.environ | environment
     ) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
-        raise SystemExit(f"{command[0]} failed")
+        raise SystemExit(f"{' '.join(words)} failed")
     megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
     return Measurement(time.perf_counter() - start, megabytes, output)
 
 
-def median(*command: object, times: int = 5) -> Measurement:
-    """The middle one of several runs, after one that warms the caches."""
-    runs = [measure(*command) for _ in range(times + 1)][1:]
-    return sorted(runs, key=lambda run: run.seconds)[times // 2]
+def median(*command: object, **environment: str) -> Measurement:
+    """The middle one of three runs, or a single run if it is long."""
+    runs = [measure(*command, **environment)]
+    runs += [measure(*command, **environment) for _ in range(2 if runs[0].seconds < 3 else 0)]
+    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
 
 
-def inside(function: str, *arguments: object) -> list[float]:
-    """The figures that a function of `benchmarks.inside` returns in a process of its own."""
-    output = measure(sys.executable, "-m", "benchmarks.inside", function, *arguments).output
-    return [float(word) for word in output.split()]
+def inside(function: str, *arguments: object, **options: object):
+    """What a function of `benchmarks.inside` returns in a process of its own."""
+    call = json.dumps([function, arguments, options], default=str)
+    return json.loads(measure(sys.executable, "-m", "benchmarks.inside", call).output)
 
 
-def data_set(name: str, scratch: Path) -> Path | None:
-    """The folder of a simulated workload or of a public data set, if that is at hand."""
-    if name not in WORKLOADS:
-        if not (DATA / name).is_dir():
-            print(f"| {name} | not measured: no such folder under MCREG_DATA |")
-            return None
-        return DATA / name
-    sizes = [f"--{letter}={size}" for letter, size in zip("npq", WORKLOADS[name], strict=True)]
-    measure(MCREG, "simulate", *sizes, "--seed", SEED, "-o", scratch / name)
-    return scratch / name
+def command(name: str, folder: Path, form: str = "parquet", **options: object) -> list[object]:
+    """A whole command on a data set. Its result goes to `out` in the set's folder."""
+    flags = [f"--{key.replace('_', '-')}={value}" for key, value in options.items()]
+    files = folder / f"X.{form}", folder / f"Y.{form}"
+    return [MCREG, name, *files, *flags, "-q", "-o", folder / "out", "--overwrite"]
+
+
+def data_set(name: str | tuple[int, int, int], scratch: Path) -> Path | None:
+    """The folder of a simulated shape, or of a public data set if that is at hand."""
+    folder, shape = scratch / label(name), WORKLOADS.get(name, name)
+    if isinstance(shape, str) and not (DATA / name).is_dir():
+        row(name, "not measured: no such folder under MCREG_DATA")
+        return None
+    if not folder.exists():
+        inside("prepare", folder, DATA / name if isinstance(shape, str) else shape)
+    return folder
+
+
+def label(name: str | tuple[int, int, int]) -> str:
+    return name if isinstance(name, str) else " × ".join(f"{size:,}" for size in name)
+
+
+def geometric_mean(values: list[float]) -> float:
+    return math.exp(sum(map(math.log, values)) / len(values)) if values else math.nan
+
+
+def seconds(value: float) -> str:
+    return f"{value:.3g} s" if value < 1000 else f"{value:.0f} s"
 
 
 def heading(title: str, *columns: str) -> None:

@@ -15,7 +15,7 @@ from mcreg.model.path import Fit
 from mcreg.model.requirements import require_room
 from mcreg.model.scaling import Scaling
 from mcreg.options import Accuracy, Criterion, Grid, Model, Selection
-from mcreg.report import keepsakes, notices, tables
+from mcreg.report import cautions, keepsakes, notices, tables
 from mcreg.result import Result
 from mcreg.selection.criteria import trace
 from mcreg.selection.search import search
@@ -33,7 +33,7 @@ def fit(X: Any, Y: Any, **options: Any) -> Result:
     require_room(data, model, folds=0)
     with job.workers() as pool:
         paths = trace(data, model, grid, choice.criterion, accuracy, pool)
-    result = _result(job, paths.fits, paths.scaling, notices.about_paths(paths, model))
+    result = _result(job, paths.fits, paths.scaling, cautions.about_paths(paths, model, grid))
     if paths.judgements:
         result.tables["path"]["df"] = [judgement.df for judgement in paths.judgements]
         result.tables["path"]["criterion"] = [judgement.value for judgement in paths.judgements]
@@ -54,7 +54,7 @@ def cv(X: Any, Y: Any, **options: Any) -> Result:
     with job.workers() as pool:
         found = search(study.data, folds, model, grid, selection, accuracy, pool)
     fits, winner = [t.fit for each in found.validations for t in each.trials], found.winner
-    result = _result(job, fits, found.scaling, notices.about_search(found, study, model, grid))
+    result = _result(job, fits, found.scaling, cautions.about_search(found, study, model, grid))
     result.run["sizes"]["folds"] = len(labels)
     result.run["empty"] = {"error": winner.empty.error, "se": winner.empty.se}
     by_sample = np.array(labels)[folds].tolist()
@@ -74,7 +74,8 @@ def _result(job: StudyJob, fits: list[Fit], scaling: Scaling, findings: Iterable
         x_unit=scaling.x_unit.tolist(), y_unit=scaling.y_unit.tolist(),
         phi=scaling.phi(data.error_variance).tolist(),
     )  # fmt: skip
-    said = [*study.log.notices, *notices.about_data(study, scaling), *findings]
+    said = [*study.log.notices, *notices.about_data(study, scaling)]
+    said += [*notices.about_model(study, job.own[0], scaling), *findings]
     run, path = job.description | {"notices": said}, tables.path_table(fits)
     return Result(run, {"path": path}, schema, [each.coefficients for each in fits], None)
 
@@ -88,10 +89,15 @@ def _finish(job: StudyJob, result: Result, scaling: Scaling) -> Result:
         b = keepsakes.applied([chosen], study.data, scaling)[0].b
         if isinstance(b, Factored) and b.rank:
             result.tables |= tables.factor_tables(factorise(b, result.schema), study)
-        if "cv" in result.tables:
+        if result.validated:
             predicted = result.tables["cv_predictions"].to_numpy()[rows]
         else:
-            predicted = chosen.predict(plotted, scaling.x.mean)
+            data, responses = study.data, study.schema.responses
+            fitted = chosen.predict(data, scaling.x.mean)
+            result.tables["fit_responses"] = tables.accuracy(
+                responses, data.y, fitted[None], data.weights
+            )
+            predicted = fitted[rows]
     result.tables |= keepsakes.sample_tables(study, rows, predicted)
     result.fits = keepsakes.applied(result.fits, plotted, scaling)
     return job.finish(result)

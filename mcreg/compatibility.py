@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 from mcreg.errors import InputError, flag
+from mcreg.methods import METHODS
 from mcreg.penalties import PENALTIES, members, penalty_type
 
 Given = dict[str, Any]  # the options that were given, parsed
@@ -27,7 +28,9 @@ def refuse_conflicts(given: Given, command: str) -> None:
             if first in given and other in given:
                 raise InputError(f"{flag(first)} {reason}, so it cannot go with {flag(other)}.")
     penalties = members(given.get("penalty", "lasso"))
-    if command != "compare":  # its methods are checked one by one
+    if command in ("compare", "study"):
+        _check_methods(given)
+    else:
         _check_penalties(given, penalties)
         _check_loss(given, given.get("loss", "mc"), penalties)
     if command == "fit":
@@ -91,8 +94,20 @@ def _check_fit(given: Given, penalties: tuple[str, ...]) -> None:
         raise InputError("--loss coco needs --error-variance. mcreg cv can tune it instead.")
 
 
+def _check_methods(given: Given) -> None:
+    """Each method takes the options that it has a use for, and some method must."""
+    own = [METHODS[name] for name in given.get("methods", ("mc",))]
+    used = {
+        "error_variance": any("error_variance" in options for options in own),
+        "tau": any("tau" not in options for options in own),
+    }
+    for name in used.keys() & given.keys():
+        if not used[name]:
+            raise InputError(f"None of these --methods has a use for {flag(name)}.")
+
+
 def _check_stability(given: Given, penalties: tuple[str, ...]) -> None:
-    sparse = [name for name in PENALTIES if "adaptive" in penalty_type(name).takes]
+    sparse = [name for name in PENALTIES if penalty_type(name).selects]
     if len(penalties) > 1 or penalties[0] not in sparse:
         raise InputError(f"stability takes one --penalty that selects: {', '.join(sparse)}.")
     if "per_response" in given:

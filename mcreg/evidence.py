@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from mcreg.job import StudyJob
-from mcreg.model.requirements import require_room
+from mcreg.model.problem import Problem
+from mcreg.model.requirements import require_fittable, require_room
 from mcreg.model.scaling import Scaling
 from mcreg.options import Accuracy, Comparison, Grid, Model, Selection, Subsampling
 from mcreg.report import notices, tables
 from mcreg.result import Findings
 from mcreg.selection import comparison
 from mcreg.selection.stability import frequencies
-from mcreg.selection.tuning import Method
+from mcreg.selection.tuning import Method, doubt_notices
 
 
 def compare(X: Any, Y: Any, **options: Any) -> Findings:
@@ -33,6 +34,8 @@ def compare(X: Any, Y: Any, **options: Any) -> Findings:
     labels, folds = job.folds(selection)
     for method in methods:
         require_room(study.data, method.model, plan.inner_folds)
+        with method.blamed():
+            require_fittable(Problem(study.data, method.model.by_penalty()[0], accuracy))
     with job.workers("models") as pool:
         inner = replace(selection, folds=plan.inner_folds)
         entrants = comparison.compare(study.data, folds, methods, inner, accuracy, pool)
@@ -67,6 +70,7 @@ def compare(X: Any, Y: Any, **options: Any) -> Findings:
         "compare_responses": by_response.reset_index(0).reset_index(drop=True),
     }
     said = [*study.log.notices, *notices.about_data(study, Scaling(data.weighted(), plan.scale))]
+    said += [text for each in entrants for text in doubt_notices(each.name, each.doubts, "test")]
     job.description["sizes"]["folds"] = len(labels)
     return job.finish(Findings(job.description | {"notices": said}, found))
 

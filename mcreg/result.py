@@ -5,27 +5,26 @@ from __future__ import annotations
 import logging
 import os
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from mcreg.errors import InputError, flag, listing
+from mcreg.errors import InputError
 from mcreg.io import folder as folders
 from mcreg.io.new_samples import read_new_samples
 from mcreg.io.record import BOX_PLOTS, Record, Tables, read_result, write_record, write_tables
 from mcreg.options import Choice, Reading, split
 from mcreg.plots import FORMATS
 from mcreg.report import summary
+from mcreg.report.naming import choose
 from mcreg.report.tables import accuracy
-from mcreg.report.text import number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from mcreg.plots.drawing import Subject
+    from mcreg.plots.subject import Subject
 
 Place = str | os.PathLike[str]
 
@@ -67,36 +66,26 @@ class Findings(Tables):
 
         figure = draw(self._subject(color, choice), kind)
         if out and form:
-            with folders.whole_file(Path(out)) as stream:
+            with folders.whole_file(Path(out), self.run) as stream:
                 stream.buffer.write(render(figure, form))
         return figure
 
     def report(self, out: Place | None = None, *, color: str | None = None, **choice: Any) -> str:
         """One self-contained HTML page, which is also written if `out` names a file."""
+        if out and Path(out).suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"The name {out} must end in .html.")
         from mcreg.plots.page import page
 
         html = page(self._subject(color, choice))
         if out:
-            with folders.whole_file(Path(out)) as stream:
+            with folders.whole_file(Path(out), self.run) as stream:
                 stream.write(html)
         return html
 
     def _subject(self, color: str | None, options: dict[str, Any]) -> Subject:
-        from mcreg.plots.drawing import Subject
+        from mcreg.plots.subject import Subject
 
-        (choice,), sheet = split(options, Choice), self.tables.get("plot_samples", pd.DataFrame())
-        if color and color not in sheet:
-            known = (
-                f"It has {listing(sheet, 10)}" if sheet.size else "Run again with --samples FILE"
-            )
-            raise InputError(f"The result has no column '{color}' of a sample sheet. {known}.")
-        if choice.select or (choice.axes and "path" not in self.tables):
-            self._choose(choice)
-        _narrow(self.tables.get("path"), choice)  # a value off the grid is an error in any plot
-        return Subject(self, lambda: self._choose(choice), partial(_narrow, choice=choice), color)
-
-    def _choose(self, choice: Choice) -> dict[str, Any]:
-        raise InputError(f"A result of mcreg {self.run['command']} holds no fitted model.")
+        return Subject(self, split(options, Choice)[0], color)
 
     def _write(self, draft: Path) -> None:
         """Any files but the tables."""
@@ -114,7 +103,7 @@ class Result(Record, Findings):
 
     def coef(self, *, long: bool = False, **choice: Any) -> pd.DataFrame:
         """The coefficients in the original units; with `long`, a row for each nonzero one."""
-        matrix = self.matrix(self._choose(*split(choice, Choice)))
+        matrix = self.matrix(choose(self, *split(choice, Choice)))
         if not long:
             return matrix
         rows, cols = np.nonzero(values := matrix.to_numpy())
@@ -131,7 +120,7 @@ class Result(Record, Findings):
         if isinstance(X, pd.Series) and X.index.isin(self.schema.predictors).any():
             X = X.to_frame().T
         choice, reading = split(options, Choice, Reading)
-        used, matrix = self.fit_at(self._choose(choice)).in_use(len(self.schema.predictors))
+        used, matrix = self.fit_at(choose(self, choice)).in_use(len(self.schema.predictors))
         reading = replace(reading, na=reading.na or tuple(self.run["options"]["na"]))
         new = read_new_samples(X, truth, samples, self.schema, used, reading)
         for notice in new.notices:
@@ -146,63 +135,6 @@ class Result(Record, Findings):
 
     def _write(self, draft: Path) -> None:
         write_record(self, draft)
-
-    def _choose(self, choice: Choice) -> dict[str, Any]:
-        """The point that is meant."""
-        path, point, named = self.tables["path"], self.selected, choice.axes
-        if choice.select:
-            if not point or not point["one_se"]:
-                raise InputError("--select needs a result of mcreg cv.")
-            return point["min" if choice.select == "min" else "one_se"]
-        if point and not named:
-            return point
-        path = _narrow(path, choice)
-        if point and "lambda" in named:  # stay as near to the selected model as that allows
-            for axis in self.axes:
-                same = path[path[axis] == point[axis]]
-                path = same if len(same) else path
-        if len(path) > 1 and len(merit := self._merit().loc[path.index].dropna()):
-            path = path.loc[[merit.idxmin()]]
-        if len(path) > 1:
-            raise InputError(
-                "This result has many fits and selects none. Name one, as in "
-                f"{summary.example_point(self)} (path.csv lists them all), or let mcreg cv choose."
-            )
-        if not path["converged"].any():
-            cause = "ran away" if np.isinf(path["kkt"]).any() else "needs a larger --max-iter"
-            raise InputError(f"That fit did not converge: it {cause}.")
-        point = path[self.axes].iloc[0].to_dict()
-        return {axis: None if pd.isna(value) else value for axis, value in point.items()}
-
-    def _merit(self) -> pd.Series:
-        """What each fit is judged by, if anything."""
-        if "cv" in self.tables:
-            return self.tables["cv"]["error"].where(self.tables["cv"]["converged"])
-        return self.tables["path"].reindex(columns=["criterion"])["criterion"]
-
-
-def _narrow(path: pd.DataFrame, choice: Choice) -> pd.DataFrame:
-    for axis, value in choice.axes.items():
-        path = _at(path, axis, value)
-    return path
-
-
-def _at(path: pd.DataFrame, axis: str, value: Any) -> pd.DataFrame:
-    """The rows at the grid value that is `value`, to the four digits that summaries print."""
-    if axis not in path or path[axis].isna().all():
-        raise InputError(f"This result was fitted without {flag(axis)}.")
-    values = np.unique(path[axis])
-    if axis == "penalty":
-        if value not in values:
-            raise InputError(f"This result has no --penalty {value}, only {listing(values)}.")
-        return path[path[axis] == value]
-    place = int(np.searchsorted(values, value))
-    neighbours = values[max(place - 1, 0) : place + 1]
-    nearest = value if value in neighbours else min(neighbours, key=lambda v: abs(v - value))
-    if not np.isclose(value, nearest, rtol=5e-4, atol=0):
-        near = " and ".join(map(number, neighbours))
-        raise InputError(f"{flag(axis)} {value:g} is not on the grid. Nearest to it: {near}.")
-    return path[path[axis] == nearest]
 
 
 def load(folder: Place) -> Any:

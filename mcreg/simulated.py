@@ -54,7 +54,8 @@ def study(**options: Any) -> Findings:
 
     `tables["study"]` has the statistics, and `tables["replicates"]` the values behind them.
     """
-    from mcreg.simulation.study import Plan, statistic  # `simulate` needs no solver
+    from mcreg.selection.tuning import doubt_notices  # `simulate` needs no solver
+    from mcreg.simulation.study import Plan, statistic
 
     own = {name: options.pop(name, None) for name in ("model", "n", "p", "q", "seed")}
     run, plan, grid, accuracy = split(options, Run, Replication, Grid, Accuracy, command="study")
@@ -68,12 +69,17 @@ def study(**options: Any) -> Findings:
     job = Job("study", run, [designs[-1], plan, grid, accuracy], notices=[])
     selection = Selection(folds=plan.folds, refine=plan.refine)
     tasks = [(design, number + 1) for design in designs for number in range(plan.replicates)]
-    rows = []
+    rows, doubts = [], []
     with job.workers("replicates", processes=len(tasks) > 4) as pool:
         pool.expect(len(tasks))
-        for found in pool.on(Plan(plan.methods, grid, selection, accuracy))(Plan.replicate, tasks):
+        for found, own_doubts in pool.on(Plan(plan.methods, grid, selection, accuracy))(
+            Plan.replicate, tasks
+        ):
             rows += found
+            doubts.append(own_doubts)
             pool.done(1)
+    for name, each in zip(plan.methods, zip(*doubts, strict=True), strict=True):
+        job.description["notices"] += doubt_notices(name, list(each), "replicate")
     replicates, keys = (
         pd.DataFrame(rows).astype({"setting": float}),
         ["model", "setting", "method", "metric"],

@@ -8,12 +8,14 @@ import numpy as np
 
 try:
     from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+    from sklearn.metrics import r2_score
     from sklearn.model_selection import check_cv
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError("mcreg.sklearn needs scikit-learn: pip install 'mcreg[sklearn]'.") from error
 
 import pandas as pd
+from joblib import effective_n_jobs
 
 import mcreg
 from mcreg.arrays import Floats
@@ -26,23 +28,28 @@ class _Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def _fit(self, command: Any, X: Any, y: Any, sheet: dict[str, Any], **options: Any) -> Any:
         """`sheet` holds the values of options that name a column, such as weights."""
-        responses = getattr(y, "columns", None)
+        responses = getattr(y.to_frame() if isinstance(y, pd.Series) else y, "columns", None)
         x_checks = {"dtype": np.float64, "ensure_min_samples": 3}
         y_checks = {"dtype": np.float64, "ensure_2d": False, "ensure_all_finite": "allow-nan"}
         X, y = validate_data(self, X, y, validate_separately=(x_checks, y_checks))
-        columns = {name: np.asarray(values) for name, values in sheet.items() if values is not None}
+        # No variable may have the name of a column of the sheet.
+        columns = {
+            f"({name})": np.asarray(values) for name, values in sheet.items() if values is not None
+        }
         for name, values in columns.items():
             if values.shape != (len(X),):
-                raise ValueError(f"The {name} must be one value for each of the {len(X)} samples.")
+                raise ValueError(
+                    f"The {name[1:-1]} must be one value for each of the {len(X)} samples."
+                )
         defaults = type(self)().get_params()
         own = {k: v for k, v in self.get_params().items() if k not in ("cv", "n_jobs")}
         own = {k: v for k, v in own.items() if not np.array_equal(v, defaults[k])}
-        jobs = getattr(self, "n_jobs", None) or 1
+        jobs = effective_n_jobs(getattr(self, "n_jobs", None))
         x = pd.DataFrame(X, columns=getattr(self, "feature_names_in_", None))
         self.result_ = command(
             _named(x, "x"), _named(pd.DataFrame(y, columns=responses), "y"),
             samples=columns or None, id="none", match="position", quiet=True,
-            jobs=None if jobs == -1 else jobs, **own | options | {name: name for name in columns},
+            jobs=jobs, **own | options | {name[1:-1]: name for name in columns},
         )  # fmt: skip
         matrix = self.result_.coef().to_numpy()
         matrix = matrix if y.ndim > 1 else matrix[:, 0]
@@ -54,6 +61,18 @@ class _Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def predict(self, X: Any) -> Floats:
         check_is_fitted(self)
         return validate_data(self, X, reset=False) @ self.coef_.T + self.intercept_
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The mean R² of the responses, each over the samples that have it."""
+        predicted = self.predict(X)
+        y, predicted = (np.asarray(v, float).reshape(len(predicted), -1) for v in (y, predicted))
+        weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight)
+        scores = [
+            r2_score(y[seen, k], predicted[seen, k], sample_weight=weights[seen])
+            for k, seen in enumerate(~np.isnan(y.T))
+            if seen.sum() > 1
+        ]
+        return float(np.mean(scores)) if scores else np.nan
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coef_")  # lambda_ is a parameter, though it looks like an estimate
@@ -111,6 +130,7 @@ class MCRegressorCV(_Regressor):
             sheet = {"weights": sample_weight, "foldid": self._foldid(X, y, groups)}
             self._fit(mcreg.cv, X, y, sheet)
         self.best_params_ = {key: self.result_.selected[key] for key in self.result_.axes}
+        self.best_params_["lambda_"] = self.best_params_.pop("lambda")
         return self
 
     def _foldid(self, X: Any, y: Any, groups: Any) -> Any:

@@ -33,6 +33,11 @@ def spectra():
     return x - x.mean(axis=0), y
 
 
+def at_row(result, row):
+    """The coefficients of one row of the path."""
+    return result.matrix(result.tables["path"].loc[row].dropna().to_dict())
+
+
 def slopes(result, **choice):
     return result.coef(**choice).to_numpy()[len(result.schema.fixed) :]
 

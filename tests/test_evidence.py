@@ -175,7 +175,9 @@ def test_the_standard_error_of_a_median():
 
 
 def test_every_named_method_runs_in_a_study():
-    table = mcreg.study(methods=METHODS, setting=0.4, replicates=1, **SMALL).tables["study"]
+    table = mcreg.study(methods=METHODS, setting=0.4, replicates=1, **SMALL | {"n": 150}).tables[
+        "study"
+    ]
     errors = table.query("metric == 'log_prediction_error'").set_index("method")["value"]
     assert list(errors.index) == list(METHODS)
     assert errors.between(np.log(3), np.log(40)).all()
@@ -205,3 +207,16 @@ def test_reweighting_is_learnt_inside_each_fold(shape, missing):
     held = result.tables["folds"]["fold"].to_numpy() == "2"
     expected = mcreg.fit(x[~held], y[~held], **options).predict(x[held])
     assert_allclose(result.tables["cv_predictions"][held], expected, atol=1e-7)
+
+
+def test_compare_says_when_a_method_could_not_do_its_best():
+    x, y = oracles.problem()
+    (hurried,) = mcreg.compare(x, y, methods="lasso-1", max_iter=6).run["notices"]
+    (cramped,) = mcreg.compare(x, y, methods="lasso-1", lambda_="2,1").run["notices"]
+    assert "5 of 5 tests some fits did not converge" in hurried
+    assert "the smallest" in cramped
+
+
+def test_coco_runs_where_the_designs_variance_is_all_of_xs():
+    table = mcreg.study(model=2, setting=1, methods="coco-1", replicates=3, **SMALL).tables["study"]
+    assert np.isfinite(table["value"]).all()

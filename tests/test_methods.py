@@ -114,7 +114,7 @@ def test_penalised_likelihood_is_stationary_at_its_own_variance(name, shape):
     grid = {"tau": 4, "n_lambda": 5, "lambda_ratio": 0.05}
     result = mcreg.fit(x, y, loss="likelihood", penalty=name, scale="none", **grid)
     for row, fit in result.tables["path"].iloc[1:].iterrows():
-        b, lam = result.matrix(row).to_numpy()[1:], fit["lambda"]
+        b, lam = oracles.at_row(result, row).to_numpy()[1:], fit["lambda"]
         kappa, inverse = oracles.loss(x, y, b, 4) / shape[2], np.eye(shape[2]) + b.T @ b / 4
         g = oracles.gradient(x, y, b, 4) + kappa / 2 * b @ np.linalg.inv(inverse)
         value = kappa * (shape[2] + np.linalg.slogdet(inverse)[1]) + oracles.penalty(name, b, lam)
@@ -136,6 +136,7 @@ def test_adaptive_is_a_weighted_lasso():
     x, y = centred(*oracles.problem())
     pilot = oracles.slopes(mcreg.cv(x, y, tau="inf", **EXACT))
     weights = 1 / (np.abs(pilot) * np.sqrt(x.var(axis=0).mean() / y.var(axis=0).mean()) + 1 / 39)
+    weights /= weights.min()
     b = oracles.slopes(mcreg.fit(x, y, adaptive=True, tau="inf", lambda_=0.02, **EXACT))
     for k, w in enumerate(weights.T):
         assert_allclose(b[:, k], Lasso(0.01, tol=1e-14).fit(x / w, y[:, k]).coef_ / w, atol=1e-7)
@@ -225,6 +226,7 @@ def test_per_response_is_a_separate_cv_for_each(here, penalty, select):
     grid = {"lambda_": np.geomspace(10, 0.01, 12), "penalty": penalty, "select": select, **EXACT}
     result = mcreg.cv(x, y, per_response=True, out="out", **grid)
     assert len(set(result.selected["lambdas"].values())) > 1
+    assert result.coef(tau="inf").equals(result.coef())
     for name in y:
         alone = mcreg.cv(x, y[[name]], tau="inf", **grid)
         assert result.selected["lambdas"][name] == alone.selected["lambda"]
@@ -272,3 +274,26 @@ def test_pairs_that_cannot_work_are_refused_before_reading(run, line, reason):
 def test_data_that_a_model_cannot_take_are_refused(shape, options, reason):
     with pytest.raises(mcreg.InputError, match=reason):
         mcreg.cv(*oracles.problem(**shape), **options)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_predictions_are_the_selected_models_on_a_plateau(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(60, 4))
+    y = x @ rng.choice([-1, 1], (4, 12)) + 0.3 * rng.normal(size=(60, 12))
+    result = mcreg.cv(x, y, penalty="mcp", per_response=True)
+    unexplained = 1 - result.tables["cv_responses"]["r2"]
+    assert unexplained.mean() == pytest.approx(result.selected["error"])
+
+
+def test_no_penalty_in_a_list_ignores_the_lambdas_of_the_others():
+    cv = mcreg.cv(*oracles.problem(), penalty="lasso,none", lambda_="1,0.5", tau="inf").tables["cv"]
+    assert cv["lambda"].tolist() == [1, 0.5, 0]
+
+
+def test_cv_says_when_cocos_path_is_cut_short():
+    data = mcreg.simulate(n=60, p=20, q=5, seed=2, setting=0.6)
+    x = data["X"] * np.where(np.arange(20) < 6, 0.1, 1)
+    said = " ".join(mcreg.cv(x, data["Y"], loss="coco", error_variance=0.6).run["notices"])
+    assert "no variance of their own to 'x1'" in said
+    assert "no minimum" in said or "no better than the empty" in said

@@ -68,7 +68,7 @@ def test_a_killed_command_resumes(run, here):
     line = "compare --methods mc --folds 12 -j 1 -o"
     command = [sys.executable, "-m", "mcreg", *line.split(), "resumed"]
     with subprocess.Popen(command) as process:
-        while process.poll() is None and len(list(here.glob(".mcreg-tasks-*/*"))) < 2:
+        while process.poll() is None and len(list(here.glob(".mcreg-tasks-*/*/*"))) < 2:
             time.sleep(0.01)
         process.kill()
     assert not (here / "resumed").exists()

@@ -44,7 +44,7 @@ def check_path(result, x, y, name, alpha=1.0, factors=None, phi=None):
     ):
         if kkt == np.inf and oracles.is_folded(name) and tau < np.inf:  # it ran away
             continue
-        coefficients = result.matrix(row).to_numpy()
+        coefficients = oracles.at_row(result, row).to_numpy()
         b, centred = coefficients[1:], y - coefficients[0]
         ridge = lam * (1 - alpha) / spread * factors[:, None]
         g = oracles.gradient(x, centred, b, tau, phi) + ridge * b

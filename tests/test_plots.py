@@ -15,6 +15,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import mcreg
+from mcreg.plots.labels import shortened
 
 MARKUP = ["<script>document.title='ran'</script>", "$\\frac{$", "_hidden", '"><img src=x>&amp;']
 FITTED = ["cv", "path", "coef", "scores", "observed", "covariance"]
@@ -91,7 +92,7 @@ def test_observed_and_covariance_use_out_of_fold_predictions(study, result):
 @pytest.mark.parametrize(
     ("options", "reason"),
     [
-        ("--kind compare -o a.png", "It has cv, path"),
+        ("--kind compare -o a.png", "are cv, path"),
         ("-o a.jpg", "must end in .png"),
         ("--kind scores --color tissue -o a.png", "no column 'tissue'"),
         ("--kind observed --select 1se -o a.png", "selected model alone"),
@@ -165,3 +166,31 @@ def test_the_report_in_a_browser(here, result):
     seen = json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.DOTALL)[1]))
     assert (seen["title"], seen["scripts"], seen["drawn"]) == ("mcreg cv", 0, [True] * 6)
     assert set(MARKUP) <= set(seen["cells"])
+
+
+def test_a_report_names_no_sample_that_was_left_out(study):
+    x, y, _ = study
+    result = mcreg.fit(x, y.iloc[3:], match="common", tau="inf", lambda_=0.1)
+    assert "s01" in result.summary()
+    assert "s01" not in re.sub(r'base64,[^"]*"', "", result.report())
+
+
+def test_a_report_says_which_model_it_shows_and_what_it_omits(result):
+    page = result.report(select="1se")
+    assert f"λ = {result.selected['one_se']['lambda']:.4g}." in page
+    assert "<li>Predictions: Predictions are kept for the selected model alone" in page
+
+
+@pytest.mark.parametrize("pattern", ["Absorbance_spectrum_at_{}_nm_baseline_corrected", "{}"])
+def test_long_names_stay_distinct(pattern):
+    names = [pattern.format(nm) for nm in (1100, 1102, 2100)]
+    labels = shortened(names, 22)
+    assert [re.search(r"\d+", label)[0] for label in labels] == ["1100", "1102", "2100"]
+    assert max(map(len, labels)) <= 22
+
+
+def test_a_grid_without_lambda_is_drawn_along_its_other_axes():
+    result = mcreg.cv(*oracles.problem(), penalty="none", rank="1,2,3", tau="inf")
+    (axes,) = result.plot().axes
+    assert axes.get_xlabel() == "rank"
+    assert_allclose(axes.lines[0].get_ydata(), result.tables["cv"]["error"])

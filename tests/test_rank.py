@@ -76,7 +76,7 @@ def test_limits_and_optimality_outside_the_solver(penalty, shape, rank, most, mi
     limits = {"rank": rank, "max_predictors": most}
     result = mcreg.fit(x, y, penalty=penalty, scale="none", tau="inf,10", n_lambda=6, **limits)
     for row, fit in result.tables["path"].query("kkt < inf").iterrows():
-        coefficients, lam = result.matrix(row).to_numpy(), fit["lambda"]
+        coefficients, lam = oracles.at_row(result, row).to_numpy(), fit["lambda"]
         b, centred = coefficients[1:], y - coefficients[0]
         g, used = oracles.gradient(x, centred, b, fit["tau"]), b.any(axis=1)
         value = oracles.loss(x, centred, b, fit["tau"]) + oracles.penalty(penalty, b, lam)
@@ -124,7 +124,7 @@ def test_criteria_by_hand(criterion, model):
     path, cells = result.tables["path"], (~np.isnan(y)).sum()
     c = {"aic": 2, "bic": np.log(cells), "gic": np.log(np.log(cells)) * np.log(48)}[criterion]
     for row in path.index:
-        matrix = result.matrix(row).to_numpy()
+        matrix = oracles.at_row(result, row).to_numpy()
         b = matrix[1:]
         r, s = np.linalg.matrix_rank(b), b.any(axis=1).sum()
         df = r * (s + 4 - r) if "rank" in model else np.count_nonzero(b)
@@ -132,7 +132,7 @@ def test_criteria_by_hand(criterion, model):
         assert path["df"][row] == df
         assert path["criterion"][row] == pytest.approx(np.log(rss) + c * df / cells)
     assert (path["tau"] == np.inf).all()
-    assert result.coef().equals(result.matrix(int(path["criterion"].idxmin())))
+    assert result.coef().equals(oracles.at_row(result, int(path["criterion"].idxmin())))
 
 
 def test_saturated_fits_are_not_judged():
@@ -159,4 +159,7 @@ def test_factors_multiply_to_the_model(here, model, scale):
     assert_allclose(u.T @ u, np.eye(u.shape[1]), atol=1e-12)
     loaded = mcreg.load("out")
     assert loaded.tables["scores"].equals(result.tables["scores"])
-    assert all(loaded.matrix(row).equals(result.matrix(row)) for row in range(len(result.fits)))
+    assert all(
+        oracles.at_row(loaded, row).equals(oracles.at_row(result, row))
+        for row in range(len(result.fits))
+    )

@@ -36,7 +36,9 @@ def test_a_loaded_result_equals_the_fresh_one(penalty, missing):
     for name, table in fresh.tables.items():
         assert_frame_equal(loaded.tables[name], table, check_exact=True, check_dtype=False)
     for row in range(len(fresh.fits)):
-        assert_frame_equal(loaded.matrix(row), fresh.matrix(row), check_exact=True)
+        assert_frame_equal(
+            oracles.at_row(loaded, row), oracles.at_row(fresh, row), check_exact=True
+        )
     loaded.save("b")
     assert contents("a") == contents("b")
 
@@ -51,6 +53,8 @@ def test_the_files_and_their_columns():
         "cv_responses": "response,n,mse,r2",
         "cv_predictions": "id,y1,y2,y3,y4",
         "folds": "id,fold",
+        "plot_observed": "id,y1,y2,y3,y4",
+        "plot_predicted": "id,y1,y2,y3,y4",
         "coefficients": "predictor,y1,y2,y3,y4",
     }
     assert "\nlasso,Inf," in Path("out/cv.csv").read_text()
@@ -102,7 +106,7 @@ def test_names_stay_as_written_and_are_never_formulas():
 def test_naming_a_fit():
     result = mcreg.fit(X, Y, tau="inf,5", n_lambda=4)
     lambdas = result.tables["path"]["lambda"]
-    assert result.coef(tau="Inf", lambda_=f"{lambdas[2]:.4g}").equals(result.matrix(2))
+    assert result.coef(tau="Inf", lambda_=f"{lambdas[2]:.4g}").equals(oracles.at_row(result, 2))
     with pytest.raises(mcreg.InputError, match=f"{lambdas[2]:.4g} and {lambdas[1]:.4g}"):
         result.coef(tau=5, lambda_=1.1 * lambdas[2])
     for choice in ({}, {"tau": 5}, {"lambda_": lambdas[1]}):
@@ -115,7 +119,7 @@ def test_naming_a_fit():
 def test_tau_alone_names_its_best_lambda():
     result = mcreg.cv(X, Y)
     row = result.tables["cv"].query("tau == 1")["error"].idxmin()
-    assert result.coef(tau=1).equals(result.matrix(row))
+    assert result.coef(tau=1).equals(oracles.at_row(result, row))
 
 
 def test_the_same_run_again_is_harmless_and_another_is_refused():
@@ -223,3 +227,12 @@ def test_folders_that_cannot_be_loaded():
     )
     with pytest.raises(mcreg.InputError, match="Upgrade"):
         mcreg.load("out")
+
+
+def test_an_input_is_not_replaced_from_another_folder(run, here, monkeypatch):
+    run("simulate --n 20 --p 9 --q 2 -o data")
+    (here / "X.csv").write_bytes((here / "data/X.csv").read_bytes())
+    run("fit X.csv data/Y.csv --tau inf --lambda 1 -o sub/result")
+    monkeypatch.chdir("sub")
+    assert "replace the input" in run("coef result -o ../X.csv", status=2).stderr
+    assert (here / "X.csv").read_bytes() == (here / "data/X.csv").read_bytes()

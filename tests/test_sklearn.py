@@ -38,7 +38,7 @@ def test_a_grid_search_over_a_pipeline_agrees_with_the_built_in_one():
     named = {f"mcregressor__{name}": values for name, values in grid.items()}
     search = GridSearchCV(pipeline, named, cv=folds, scoring="neg_mean_squared_error").fit(x, y)
     ours = MCRegressorCV(penalty="group", scale="x", cv=folds, **grid).fit(x, y)
-    assert ours.best_params_["lambda"] == search.best_params_["mcregressor__lambda_"]
+    assert ours.best_params_["lambda_"] == search.best_params_["mcregressor__lambda_"]
     assert ours.result_.selected["error"] == pytest.approx(-search.best_score_, rel=1e-4)
     assert_allclose(ours.predict(x), search.predict(x), atol=1e-3)
     assert list(ours.result_.coef()) == list(y)
@@ -49,6 +49,8 @@ def test_groups_and_missing_responses_reach_the_fit():
     groups = np.arange(40) // 4
     expected = mcreg.cv(x, y, samples={"g": groups}, groups="g").predict(x)
     assert_allclose(MCRegressorCV().fit(x, y, groups=groups).predict(x), expected)
+    search = GridSearchCV(MCRegressor(), {"lambda_": [5, 0.1]}).fit(x, y)
+    assert search.best_params_ == {"lambda_": 0.1}
     with pytest.raises(ValueError, match="each sample once"):
         MCRegressorCV(cv=ShuffleSplit(3)).fit(x, y)
 

@@ -42,10 +42,13 @@ class _Program(click.Group):
         ctx.exit(status)
 
 
-@click.command(epilog='\b\nExample, for ~/.bashrc:\n  eval "$(mcreg completion bash)"')
+@click.command(epilog="\b\nExamples:\n  mcreg completion bash\n  mcreg completion fish")
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 def completion(shell: str) -> None:
-    """Print the script that lets a shell complete commands and options."""
+    """Print the script that lets a shell complete commands and options.
+
+    For bash, put eval "$(mcreg completion bash)" in ~/.bashrc.
+    """
     from click.shell_completion import get_completion_class
 
     script = get_completion_class(shell)

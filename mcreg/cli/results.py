@@ -26,7 +26,8 @@ from mcreg.plots import KINDS
 @click.argument("result", type=groups.PATH)
 def coef(result: str, out: str | None, **options: Any) -> None:
     """Print a model's coefficients as CSV, in the original units."""
-    _write(_load(result, out).coef(**options), out)
+    loaded = _load_model(result)
+    _write(loaded.coef(**options), out, loaded)
 
 
 @groups.command(
@@ -52,8 +53,11 @@ def predict(result: str, xnew: str, out: str | None, **options: Any) -> None:
 
     The columns of XNEW are matched to the model's predictors by name.
     """
-    loaded = _load(result, out, xnew, options["truth"], options["samples"])
-    _write(loaded.predict(xnew, **options), out)
+    for source in filter(None, (xnew, options["truth"], options["samples"])):
+        if out and os.path.isfile(out) and Path(out).resolve() == Path(source).resolve():
+            raise mcreg.InputError(f"-o would replace the input {source}. Name another file.")
+    loaded = _load_model(result)
+    _write(loaded.predict(xnew, **options), out, loaded)
 
 
 @groups.command(
@@ -80,7 +84,11 @@ _COLOR = click.Option(["--color"], metavar="COLUMN", help="Colour the samples by
 @groups.command(
     section(
         "Plot",
-        groups.choosing(["--kind"], list(KINDS), "The default is the first that the result has."),
+        groups.choosing(
+            ["--kind"],
+            list(KINDS),
+            f"One of {', '.join(KINDS)}. The default is the first that the result allows.",
+        ),
         _COLOR,
         groups.file_option(["-o", "--out"], "A .png, .pdf or .svg file.", required=True),
     ),
@@ -92,17 +100,8 @@ _COLOR = click.Option(["--color"], metavar="COLUMN", help="Colour the samples by
 )
 @click.argument("result", type=groups.PATH)
 def plot(result: str, out: str, **options: Any) -> None:
-    """Draw a result.
-
-    \b
-    cv          the error over lambda and tau, with both choices marked
-    path        the coefficients along lambda, with the leading names
-    coef        a heat map of the largest coefficients
-    scores      the samples on the first two components of a low-rank model
-    observed    observed against out-of-fold predicted values
-    covariance  the residuals' correlation, beside the one that the model implies
-    """
-    _load(result, out, fitted=False).plot(out=out, **options)
+    """Draw a result."""
+    mcreg.load(result).plot(out=out, **options)
 
 
 @groups.command(
@@ -113,25 +112,20 @@ def plot(result: str, out: str, **options: Any) -> None:
 @click.argument("result", type=groups.PATH)
 def report(result: str, out: str, **options: Any) -> None:
     """Write the summary, plots and tables as one HTML file that needs no other."""
-    if not out.lower().endswith((".html", ".htm")):
-        raise mcreg.InputError(f"The name {out} must end in .html.")
-    _load(result, out, fitted=False).report(out, **options)
+    mcreg.load(result).report(out, **options)
 
 
-def _load(result: str, out: str | None, *inputs: str | None, fitted: bool = True) -> Any:
-    """The result, unless `out` would replace one of its inputs or of this command's."""
+def _load_model(result: str) -> Any:
     loaded = mcreg.load(result)
-    if fitted and not isinstance(loaded, mcreg.Result):
+    if not isinstance(loaded, mcreg.Result):
+        command = loaded.run["command"]
         raise mcreg.InputError(
-            f"{result} is a result of mcreg {loaded.run['command']}, and holds no fitted model."
+            f"{result} is a result of mcreg {command}, and holds no fitted model."
         )
-    for source in (*inputs, *(each["source"] for each in loaded.run.get("inputs", {}).values())):
-        if out and source and os.path.isfile(out) and Path(out).resolve() == Path(source).resolve():
-            raise mcreg.InputError(f"-o would replace the input {source}. Name another file.")
     return loaded
 
 
-def _write(table: Any, out: str | None) -> None:
+def _write(table: Any, out: str | None, source: Any) -> None:
     from mcreg.io.csv_out import write_csv
     from mcreg.io.folder import whole_file
 
@@ -139,5 +133,5 @@ def _write(table: Any, out: str | None) -> None:
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
         write_csv(table, sys.stdout)
     else:
-        with whole_file(Path(str(out))) as stream:
+        with whole_file(Path(str(out)), source.run) as stream:
             write_csv(table, stream)

@@ -28,7 +28,7 @@ def _design(setting: click.Option) -> groups.Options:
 
 @groups.command(
     _design(option("setting", "NUMBER", _SETTING)),
-    groups.run("mcreg-simulate"),
+    [each for each in groups.run("mcreg-simulate") if each.name != "scheduler"],
     examples="""
         mcreg simulate --model 1 -o demo
         mcreg simulate --n 200 --p 2000 --q 30 --seed 7 -o wide

@@ -18,6 +18,7 @@ from typing import Any, TextIO
 
 from mcreg import __version__
 from mcreg.errors import InputError, RunError, listing
+from mcreg.io.source import digest
 
 FORMAT = 1
 MANIFEST = "run.json"
@@ -55,13 +56,15 @@ def _job(run: Run) -> Any:
 
 
 def scratch(folder: Path, run: Run) -> Path:
-    """Where a job that will write `folder` keeps its finished tasks."""
-    identity = json.dumps([folder.resolve().name, _job(run)], sort_keys=True).encode()
-    return _beside(folder) / f"{_PREFIX}tasks-{hashlib.sha256(identity).hexdigest()[:16]}"
+    """Where a job keeps its finished tasks. Other jobs for the same folder are its siblings."""
+    name = f"{_PREFIX}tasks-{_short_hash(folder.resolve().name)}"
+    beside = folder.resolve().parent / name
+    place = folder / name if folder.is_dir() and not beside.exists() else beside
+    return place / _short_hash(_job(run))
 
 
-def _beside(folder: Path) -> Path:
-    return folder if folder.is_dir() else folder.parent
+def _short_hash(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def claim(folder: Path, run: Run, names: list[str], overwrite: bool) -> None:
@@ -93,7 +96,7 @@ def claim(folder: Path, run: Run, names: list[str], overwrite: bool) -> None:
 
 def publish(folder: Path, run: Run, write: Callable[[Path], None], overwrite: bool) -> None:
     """Have `write` fill a draft folder, and make it `folder`."""
-    draft = _beside(folder) / f"{_PREFIX}{uuid.uuid4().hex}"
+    draft = (folder if folder.is_dir() else folder.parent) / f"{_PREFIX}{uuid.uuid4().hex}"
     try:
         draft.mkdir(parents=True)
         write(draft)
@@ -135,9 +138,23 @@ def write_json(path: Path, value: Any) -> None:
     path.write_text(text + "\n", encoding="utf-8")
 
 
+def _is_input(path: Path, run: Run) -> bool:
+    """By its name, or by its content, since the name may be relative to another folder."""
+    inputs = run.get("inputs", {}).values()
+    if not path.is_file():
+        return False
+    if any(path.resolve() == Path(each["source"]).resolve() for each in inputs):
+        return True
+    with suppress(OSError), open(path, "rb") as file:
+        return digest(file) in [each["sha256"] for each in inputs]
+    return False
+
+
 @contextmanager
-def whole_file(path: Path) -> Iterator[TextIO]:
-    """Write a file, which replaces an earlier one only once it is complete."""
+def whole_file(path: Path, run: Run) -> Iterator[TextIO]:
+    """Write a file from a run's result. It replaces an earlier one only once it is complete."""
+    if _is_input(path, run):
+        raise InputError(f"-o would replace the input {path}. Name another file.")
     if path.name in (_read_manifest(path.resolve().with_name(MANIFEST)) or {}).get("files", []):
         raise InputError(
             f"{path} is a part of a result, and cannot be replaced. Name another file."

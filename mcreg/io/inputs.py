@@ -38,11 +38,6 @@ class Study:
 
 def read_study(x_source: Any, y_source: Any, files: Files, sheets: Sheets) -> Study:
     log, roles = Log(), sheets.columns
-    if sheets.samples is not None and not roles:
-        log.notice(
-            "The sample sheet serves only to colour plots. To use its columns in the model, name "
-            "them with --covariates, --groups, --foldid or --weights."
-        )
     labels = roles + (files.responses or ())
     tables = {"x": read(x_source, "x", files, roles), "y": read(y_source, "y", files, labels)}
     x_table, y_table = upright(tables, files)
@@ -55,6 +50,9 @@ def read_study(x_source: Any, y_source: Any, files: Files, sheets: Sheets) -> St
             require_distinct(ids)
     if x_side.rows.size < 3:
         raise InputError(f"A fit needs at least 3 samples, and there are {x_side.rows.size}.")
+
+    if sheets.samples is not None and not roles:
+        log.inputs["samples"]["read_as"] += "; for plots alone, as no option names its columns"
 
     responses = y_side.variables("y", roles)
     if files.responses:

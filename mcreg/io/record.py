@@ -25,7 +25,7 @@ _INDEXED = {"folds": "string", "plot_samples": "string"} | dict.fromkeys(
     ("cv_predictions", "plot_observed", "plot_predicted", "scores", "x_loadings", "y_loadings"),
     "double",
 )
-_FITTED = ("path", "cv", "cv_folds", "cv_responses", *_INDEXED)
+_FITTED = ("path", "cv", "cv_folds", "cv_responses", "fit_responses", *_INDEXED)
 TABLES = {
     "fit": _FITTED,
     "cv": _FITTED,
@@ -80,21 +80,35 @@ class Record(Tables):
         """The columns of the path that together name a fit."""
         return list(self.tables["path"].filter(KEYS))
 
+    @property
+    def validated(self) -> bool:
+        return "cv" in self.tables
+
+    @property
+    def merit(self) -> pd.Series:
+        """What each fit is judged by: its error, its criterion, or else NaN."""
+        if self.validated:
+            return self.tables["cv"]["error"].where(self.tables["cv"]["converged"])
+        return self.tables["path"].reindex(columns=["criterion"])["criterion"]
+
+    @property
+    def by_response(self) -> pd.DataFrame:
+        """The selected model's errors: out of fold, or else on the training rows."""
+        return self.tables["cv_responses" if self.validated else "fit_responses"]
+
     def row_of(self, point: dict[str, Any]) -> int:
         """The row of the path at a point. Keys that it lacks, or has as None, are not compared."""
         path = self.tables["path"]
         same = [path[key] == point[key] for key in KEYS if point.get(key) is not None]
         return int(np.flatnonzero(np.all(same, axis=0))[0])
 
-    def fit_at(self, point: int | dict[str, Any]) -> Coefficients:
-        """The fit in a row of the path, or at a point, which may have a λ for each response."""
-        if isinstance(point, int):
-            return self.fits[point]
+    def fit_at(self, point: dict[str, Any]) -> Coefficients:
+        """The point may have a λ for each response."""
         lambdas = point.get("lambdas", {"": point["lambda"]}).values()
         fits = {lam: self.fits[self.row_of(point | {"lambda": lam})] for lam in set(lambdas)}
         return by_response([fits[lam] for lam in lambdas], len(self.schema.predictors))
 
-    def matrix(self, point: int | dict[str, Any]) -> pd.DataFrame:
+    def matrix(self, point: dict[str, Any]) -> pd.DataFrame:
         schema = self.schema
         values = self.fit_at(point).matrix(len(schema.predictors))
         names = pd.Index(schema.fixed + schema.predictors, name="predictor")

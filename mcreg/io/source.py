@@ -37,11 +37,8 @@ class Source:
 
     def __init__(self, label: str, file: IO[bytes]) -> None:
         self.label = label
-        digest = hashlib.sha256()
-        for block in _blocks(file):
-            digest.update(block)
-            self._require_size(file.tell(), MOST_BYTES)
-        self.sha256, self._packed_size = digest.hexdigest(), file.tell()
+        self.sha256, self._packed_size = digest(file), file.tell()
+        self._require_size(self._packed_size, MOST_BYTES)
         magic = _magic(file)
         unpack = next((opener for key, opener in _UNPACKERS.items() if magic.startswith(key)), None)
         self.bytes: IO[bytes] = unpack(file) if unpack else file
@@ -73,6 +70,16 @@ class Source:
                 f"{self.label} needs more than {limit / 1e6:,.0f} MB, which is past the limit of "
                 f"{MOST_BYTES >> 30} GiB for a file and {MOST_EXPANSION} times its packed size."
             )
+
+
+def digest(file: IO[bytes]) -> str:
+    """The SHA-256. It reads no further than just past the limit on a file's size."""
+    sha256 = hashlib.sha256()
+    for block in _blocks(file):
+        sha256.update(block)
+        if file.tell() > MOST_BYTES:
+            break
+    return sha256.hexdigest()
 
 
 def _blocks(file: IO[bytes]) -> Iterator[bytes]:

@@ -7,7 +7,7 @@ from functools import reduce
 
 import numpy as np
 
-from mcreg.arrays import Floats, Ints
+from mcreg.arrays import Floats, Ints, blocks
 from mcreg.model.data import Data
 
 INTERCEPT = "(Intercept)"
@@ -107,8 +107,12 @@ class Coefficients:
 
     def predict(self, data: Data, x_means: Floats) -> Floats:
         used, matrix = self.in_use(data.shape[1])
-        x = data.x[np.ix_(data.x_rows, used)]
-        return matrix[0] + np.hstack([data.z, np.where(np.isnan(x), x_means[used], x)]) @ matrix[1:]
+        predicted = np.empty(data.y.shape)
+        for rows in blocks(len(predicted), used.size):
+            x = data.x[np.ix_(data.x_rows[rows], used)]
+            x = np.hstack([data.z[rows], np.where(np.isnan(x), x_means[used], x)])
+            predicted[rows] = matrix[0] + x @ matrix[1:]
+        return predicted
 
 
 def by_response(fits: list[Coefficients], p: int) -> Coefficients:

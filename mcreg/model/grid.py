@@ -79,10 +79,10 @@ def multiples(problem: Problem, factors: tuple[float, ...]) -> list[float]:
 def lambda_values(problem: Problem, grid: Grid, lambda_max: float, extend: bool) -> list[float]:
     """The λ axis. With `extend`, a default axis goes on as far as it may ever be needed."""
     reach = problem.penalty.reach
-    if grid.lambda_:
-        return list(grid.lambda_)
     if reach == 0:
         return [0.0]
+    if grid.lambda_:
+        return list(grid.lambda_)
     if lambda_max == 0:
         raise InputError("No penalised predictor is correlated with any response, so B is 0.")
     if grid.lambda_is_set or not extend:

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
+from typing import Any
 
 import numpy as np
 
@@ -36,6 +37,12 @@ class Fit:
     coefficients: Coefficients
     estimates: dict[str, float]  # the likelihood's τ and variances
     residual: float = np.nan  # the weighted mean over the samples of their squared residuals
+
+    @property
+    def place(self) -> dict[str, Any]:
+        """The four columns that every table of fits starts with."""
+        own = self.setting
+        return {"penalty": own.penalty, "tau": own.tau, "lambda": self.lam, "rank": own.rank}
 
 
 def walk(

@@ -60,9 +60,9 @@ def _require_correctable(problem: Problem) -> None:
             "their cube. Use --loss mc."
         )
     errors = max(problem.model.error_variance or (0,)) * problem.phi
-    if (errors >= problem.x.squares).mean() > 0.5:
+    if (errors > 2 * problem.x.squares).mean() > 0.5:
         raise InputError(
-            "--error-variance is more than the whole variance of most predictors. It is a "
+            "--error-variance is far more than the whole variance of most predictors. It is a "
             "variance in the units of X."
         )
 

@@ -69,14 +69,18 @@ def connect(address: str) -> Iterator[Cluster]:
         client = Client(address, timeout=_TIMEOUT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise RunError(f"No Dask scheduler answers at {address}: {error}") from None
-    with client, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")
+    with _hushed(), client:
         if not client.nthreads():
             logging.getLogger(__name__).info("Waiting for a worker to join %s.", address)
             client.wait_for_workers(1)
-        for worker, version in client.run(_version, on_error="return").items():
+        versions = client.run(_version, on_error="return")
+        try:
+            versions[address] = client.run_on_scheduler(_version)
+        except ImportError:
+            versions[address] = None
+        for place, version in versions.items():
             if version != __version__:
-                raise RunError(f"The worker {worker} lacks mcreg {__version__}. Install it there.")
+                raise RunError(f"Dask at {place} lacks mcreg {__version__}. Install it there.")
         try:
             yield Cluster(
                 lambda *call: client.submit(*call, pure=False),
@@ -85,6 +89,20 @@ def connect(address: str) -> Iterator[Cluster]:
             )
         except (KilledWorker, FutureCancelledError) as error:
             raise RunError(f"The cluster at {address} failed: {error}") from None
+
+
+@contextmanager
+def _hushed() -> Iterator[None]:
+    """Dask logs the tracebacks of failures that mcreg reports in a line."""
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            yield
+    finally:
+        logger.setLevel(level)
 
 
 def _version() -> str:

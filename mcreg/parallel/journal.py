@@ -71,4 +71,5 @@ class Journal:
         return result
 
     def discard(self) -> None:
-        shutil.rmtree(self._folder, ignore_errors=True)
+        """Also those of earlier attempts with other options, which lie beside this one."""
+        shutil.rmtree(self._folder.parent, ignore_errors=True)

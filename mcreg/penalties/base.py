@@ -67,8 +67,13 @@ class Penalty(ABC):
     rotation_invariant: ClassVar[bool] = False  # on both sides of B
     by_length: ClassVar[bool] = False  # whether it sees only the lengths of the rows
     low_rank: ClassVar[bool] = False
-    bounded: ClassVar[bool] = False
+    selects: ClassVar[bool] = False  # whether it sets units to zero
     reach: ClassVar[int] = 1  # default grids span their usual ratio to this power
+
+    @property
+    def bounded(self) -> bool:
+        """Whether B can grow without end at no further cost."""
+        return False
 
     def parameters(self, width: int) -> Floats:
         """What `prox` receives besides the levels. It may keep notes there between calls."""
@@ -120,6 +125,7 @@ class SparsePenalty(Penalty):
     """
 
     takes = Penalty.takes | {"adaptive"}
+    selects = True
 
     @abstractmethod
     def pull(self, gradient: Floats) -> Floats:

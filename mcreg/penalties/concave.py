@@ -15,10 +15,13 @@ from mcreg.penalties.group import Group
 
 class GroupMCP(Group):
     takes = Group.takes | {"concavity"}
-    bounded = True
     knee: ClassVar[float] = 0  # J_l is linear up to knee × l
     usual_concavity: ClassVar[float] = 3
     least_concavity: ClassVar[float] = 1
+
+    @property
+    def bounded(self) -> bool:
+        return self.alpha == 1
 
     @property
     def knots(self) -> tuple[float, float]:

@@ -26,7 +26,7 @@ class Constrained(SparsePenalty):
     prox = radial_kernels.constrained_prox
 
     @property
-    def bounded(self) -> bool:  # type: ignore[override]
+    def bounded(self) -> bool:
         return self.rows.bounded
 
     def parameters(self, width: int) -> Floats:

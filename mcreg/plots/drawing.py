@@ -1,12 +1,11 @@
-"""What all plots share: their style, their subject, and the way to a file."""
+"""What all plots share: their style, their axes, and the way to a file."""
 
 from __future__ import annotations
 
 import io
 import logging
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
 from pkgutil import resolve_name
 from typing import Any
 
@@ -18,9 +17,9 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from mcreg.arrays import Floats, Ints
 from mcreg.errors import InputError
-from mcreg.io.record import Record, Tables
-from mcreg.model.coefficients import Coefficients
+from mcreg.io.record import Tables
 from mcreg.plots import KINDS
+from mcreg.plots.subject import Subject
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
@@ -41,55 +40,32 @@ _STYLE: Any = {
     "legend.frameon": False,
     "legend.fontsize": 8,
     "figure.constrained_layout.use": True,
-    "figure.titlesize": 10,
+    "figure.titlesize": 9,
+    "figure.labelsize": 9,
 }
 
 
-@dataclass(frozen=True)
-class Subject:
-    """A result, and what the user asked to see of it."""
-
-    result: Any  # Tables, or a Record for the kinds that need one
-    choose: Callable[[], dict[str, Any]]  # the point that was named or selected; or says why none
-    narrow: Callable[[Any], Any]  # keeps the rows of a path that are at the values named
-    color: str | None = None
-
-    @property
-    def fit(self) -> Coefficients:
-        return self.result.fit_at(self.choose())
-
-    def scaled(self, fit: Coefficients) -> Floats:
-        """B on the scale that it was fitted on, where its entries can be compared."""
-        schema = self.result.schema
-        b = fit.b.dense(len(schema.predictors), len(schema.responses))
-        return b * np.c_[schema.x_unit] / schema.y_unit
-
-    @property
-    def unit(self) -> str:
-        return {"both": " (standardised)", "x": " (X standardised)"}.get(
-            self.result.run["options"]["scale"], ""
-        )
-
-
 def kinds_of(result: Tables) -> list[str]:
-    kinds = [kind for kind, (_, commands) in KINDS.items() if result.run["command"] in commands]
-    judged = (
-        not isinstance(result, Record)
-        or "cv" in result.tables
-        or "criterion" in result.tables["path"]
-    )
-    return kinds if judged else kinds[1:]
+    return [name for name, kind in KINDS.items() if result.run["command"] in kind.commands]
 
 
-def draw(subject: Subject, kind: str | None) -> Figure:
-    kinds = kinds_of(subject.result)
-    kind = kind or kinds[0]
-    if kind not in kinds:
-        raise InputError(f"This result has no plot of --kind {kind}. It has {', '.join(kinds)}.")
-    if subject.color and kind not in ("scores", "observed"):
+def draw(subject: Subject, name: str | None) -> Figure:
+    """With no kind named, the first that the result allows."""
+    names = kinds_of(subject.result)
+    if name is None:
+        if subject.color:
+            names = [each for each in names if KINDS[each].shows_samples] or names
+        for each in names:
+            with suppress(InputError):
+                return draw(subject, each)
+        name = names[0]
+    if name not in names:
+        command = subject.result.run["command"]
+        raise InputError(f"The plots of mcreg {command} are {', '.join(names)}, and not {name}.")
+    if subject.color and not KINDS[name].shows_samples:
         raise InputError("--color goes with --kind scores or observed, which show samples.")
     with matplotlib.rc_context(_STYLE):
-        return resolve_name(f"mcreg.plots.{KINDS[kind][0]}")(subject)
+        return resolve_name(f"mcreg.plots.{KINDS[name].function}")(subject)
 
 
 def render(figure: Figure, form: str) -> bytes:
@@ -130,22 +106,6 @@ def lambda_axis(axes: Axes, lambdas: Any) -> None:
     axes.xaxis.set_inverted(True)
 
 
-def legend(owner: Any, handles: list[Any], labels: list[str], **place: Any) -> None:
-    """matplotlib drops a label that starts with an underscore, so labels are set afterwards."""
-    made = owner.legend(handles, ["?"] * len(handles), **place)
-    for text, label in zip(made.get_texts(), labels, strict=True):
-        text.set_text(label)
-
-
-def brief(value: float) -> str:
-    return "∞" if value == np.inf else f"{value:.3g}"
-
-
-def short(name: str, most: int = 28) -> str:
-    name = "".join(letter if letter.isprintable() else " " for letter in name)
-    return name if len(name) <= most else f"{name[: most - 9]}…{name[-8:]}"
-
-
 def largest(sizes: Floats, most: int) -> Ints:
     """The places of the largest sizes that are not zero, from the top down."""
     order = np.argsort(-sizes, kind="stable")[:most]
@@ -160,7 +120,3 @@ def similar_together(vectors: Floats) -> Ints:
 
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     return leaves_list(linkage(vectors / lengths.clip(1e-300), "ward"))
-
-
-def some_of(shown: int, total: int, noun: str) -> str:
-    return f"{shown:,} of {total:,} {noun}" if shown < total else f"all {total:,} {noun}"

@@ -8,8 +8,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from mcreg.plots.drawing import COLOURS, GREY, Subject, panels, short
-from mcreg.report.findings import title
+from mcreg.plots.drawing import COLOURS, GREY, panels
+from mcreg.plots.labels import shortened
+from mcreg.plots.subject import Subject
+from mcreg.report.findings import candidates, title
 from mcreg.report.text import number
 
 _BARS = 30
@@ -38,16 +40,15 @@ def comparison(subject: Subject) -> Figure:
 
 
 def stability(subject: Subject) -> Figure:
-    run, table = subject.result.run, subject.result.tables["stability"]
-    keys = ["predictor"] if run["unit"] == "predictor" else ["predictor", "response"]
-    table = table.drop_duplicates(keys)
+    run, table = subject.result.run, candidates(subject.result)
     chosen, table = table["selected"].sum(), table.head(_BARS)
     figure, (axes,) = panels(1, 1, 6.2, 1.2 + 0.16 * max(len(table), 5))
     axes.barh(
         range(len(table)), table["frequency"], color=np.where(table["selected"], COLOURS[0], GREY)
     )
     axes.axvline(run["options"]["threshold"], color="black", ls="--", lw=0.8)
-    names = [" → ".join(short(name, 24) for name in row) for row in table[keys].to_numpy()]
+    labels = (shortened(table[key], 24) for key in table.columns[:-2])
+    names = list(map(" → ".join, zip(*labels, strict=True)))
     axes.set_yticks(range(len(table)), names, fontsize=7)
     axes.set(xlim=(0, 1), ylim=(len(table) - 0.4, -0.6), xlabel="Share of the half-samples")
     axes.set_title(f"The most frequent {run['unit']}s; {chosen:,} reach the threshold")

@@ -12,29 +12,19 @@ import numpy as np
 import pandas as pd
 
 from mcreg.errors import InputError
+from mcreg.io.matching import LEFT_OUT
 from mcreg.io.record import Record, Tables
-from mcreg.plots.drawing import Subject, draw, kinds_of, largest, render
-from mcreg.report import summary
+from mcreg.plots import KINDS
+from mcreg.plots.drawing import draw, kinds_of, largest, render
+from mcreg.plots.subject import Subject
+from mcreg.report import findings, summary
 from mcreg.report.text import cell
 
 _ROWS = 40
-_CAPTIONS = {
-    "cv": (
-        "Tuning",
-        "The measure of each fit. A grey band is ± 1 standard error of the best curve.",
-    ),
-    "path": ("Path", "The coefficients as the penalty weakens. A dashed line marks the model."),
-    "coef": ("Coefficients", "Like rows and columns are drawn side by side."),
-    "scores": ("Scores", "The samples, along the strongest directions of the model."),
-    "observed": ("Predictions", "A perfect prediction lies on the line."),
-    "covariance": (
-        "The model's assumption",
-        "If the responses err together because their predictors are noisy, the two maps agree.",
-    ),
-    "compare": ("Methods", "Differences are paired by fold, so they vary less than the errors."),
-    "stability": ("Frequencies", "The dashed line is the threshold."),
-    "study": ("Replicates", "Each box holds the middle half of the replicates."),
-}
+_KEY = (
+    "λ is the strength of the penalty. τ says how little the responses' errors are linked through "
+    "noise in the predictors; at τ = ∞ (Inf) the fit is ordinary penalised least squares."
+)
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1a1a1a; max-width: 60rem; margin: 2rem auto;
   padding: 0 1rem; overflow-wrap: anywhere }
@@ -67,7 +57,15 @@ def page(subject: Subject) -> str:
         f"<h1>{title}</h1><dl>{facts}</dl>",
         f"<pre>{escape(chr(10).join(summary.body(result)))}</pre>",
     ]
-    parts += [f"<p><b>Note:</b> {text(notice)}</p>" for notice in run["notices"]]
+    if isinstance(result, Record):
+        parts.append(f"<p>{_KEY}</p>")
+        with suppress(InputError):
+            parts.append(
+                f"<p><b>The model below:</b> {escape(subject.describe(subject.point))}.</p>"
+            )
+    for notice in run["notices"]:
+        notice = "Some ids were not in every file." if notice.startswith(LEFT_OUT) else notice
+        parts.append(f"<p><b>Note:</b> {text(notice)}</p>")
     parts += _figures(subject)
     parts += [_table(heading, table) for heading, table in _tables(subject).items()]
     hashes = "".join(
@@ -86,17 +84,21 @@ def page(subject: Subject) -> str:
 
 
 def _figures(subject: Subject) -> list[str]:
-    """Every plot that the result allows."""
-    figures = []
-    for kind in kinds_of(subject.result):
-        own = subject if kind in ("scores", "observed") else replace(subject, color=None)
-        with suppress(InputError):
-            image, (heading, caption) = b64encode(render(draw(own, kind), "svg")), _CAPTIONS[kind]
-            figures.append(
-                f'<h2>{heading}</h2><figure><img alt="{heading}" src="data:image/svg+xml;base64,'
-                f'{image.decode()}"><figcaption>{caption}</figcaption></figure>'
-            )
-    return figures
+    """Every plot that the result allows, and why it allows no others."""
+    figures, omitted = [], []
+    for name in kinds_of(subject.result):
+        kind = KINDS[name]
+        try:
+            figure = draw(subject if kind.shows_samples else replace(subject, color=None), name)
+        except InputError as reason:
+            omitted.append(f"<li>{kind.heading}: {escape(str(reason).split('. ')[0])}</li>")
+            continue
+        source = f"data:image/svg+xml;base64,{b64encode(render(figure, 'svg')).decode()}"
+        figures.append(
+            f'<h2>{kind.heading}</h2><figure><img alt="{kind.heading}" src="{source}">'
+            f"<figcaption>{kind.caption}</figcaption></figure>"
+        )
+    return figures + [f"<h2>Not drawn</h2><ul>{''.join(omitted)}</ul>"] * bool(omitted)
 
 
 def _tables(subject: Subject) -> dict[str, pd.DataFrame]:
@@ -110,17 +112,12 @@ def _tables(subject: Subject) -> dict[str, pd.DataFrame]:
             ].reset_index()
         }
     if not isinstance(result, Record):
-        return {
-            name.capitalize(): result.tables[name]
-            for name in ("stability",)
-            if name in result.tables
-        }
+        return {"Candidates": findings.candidates(result)} if "stability" in result.tables else {}
     tables = {}
-    if "cv_responses" in result.tables:
-        by_response = result.tables["cv_responses"].sort_values(
-            "r2", ascending=False, kind="stable"
-        )
-        tables["Out-of-fold error of the selected model, by response"] = by_response
+    if result.selected:
+        whose = "Out-of-fold" if result.validated else "Training"
+        by_response = result.by_response.sort_values("r2", ascending=False, kind="stable")
+        tables[f"{whose} errors of the selected model"] = by_response
     with suppress(InputError):
         fit, schema = subject.fit, result.schema
         scaled, b = subject.scaled(fit), fit.matrix(len(schema.predictors))[len(fit.fixed) :]

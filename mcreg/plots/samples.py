@@ -2,206 +2,115 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from mcreg.arrays import Floats
 from mcreg.errors import InputError
-from mcreg.io.sample_sheet import in_order
 from mcreg.model.coefficients import Factored
 from mcreg.model.factors import factorise
-from mcreg.plots.drawing import (
-    COLOURS,
-    DIVERGING,
-    GREY,
-    MARKERS,
-    Subject,
-    brief,
-    largest,
-    legend,
-    panels,
-    short,
-    similar_together,
-    some_of,
-)
+from mcreg.plots.drawing import COLOURS, DIVERGING, GREY, largest, panels, similar_together
+from mcreg.plots.labels import shortened, some_of
+from mcreg.plots.scatter import dots, scatter_samples
+from mcreg.plots.subject import Subject, named
+from mcreg.report.text import spread
 
-_LEVELS = 20  # more categories than this cannot be told apart
-_FEW_NUMBERS = 8  # up to this many distinct numbers are taken as categories
 _PANELS, _RESPONSES, _LABELLED = 9, 200, 30
+_FEWEST_PAIRS = 8  # a correlation of fewer samples is left grey
 
 
 def scores(subject: Subject) -> Figure:
     b = subject.fit.b
     if not isinstance(b, Factored) or not b.rank:
-        raise InputError(
-            "Scores need a model of low rank above 0: use --penalty nuclear or --rank."
-        )
-    factors = factorise(b, subject.result.schema)
+        raise InputError("Scores need a model of --penalty nuclear or --rank that is not empty.")
+    factors = factorise(b, subject.record.schema)
     shares = factors.strengths**2 / np.square(factors.strengths).sum()
     titles = [f"Component {k + 1} ({share:.0%} of ‖B‖²)" for k, share in enumerate(shares)]
-    x, y = factors.scores[:, 0], np.arange(1, len(factors.scores) + 1)
+    columns = [*factors.scores.T, np.arange(1, len(factors.scores) + 1)]
     figure, (axes,) = panels(1, 1, 5.8 if subject.color else 5, 4.2)
-    _scatter(subject, [axes], [(x, factors.scores[:, 1] if b.rank > 1 else y)])
-    axes.set(xlabel=titles[0], ylabel=titles[1] if b.rank > 1 else "Sample")
-    axes.set_title(f"Scores of a model of rank {b.rank}")
+    scatter_samples(subject, [axes], [(columns[0], columns[1])])
+    axes.set(xlabel=titles[0], ylabel=[*titles, "Sample"][1])
+    which = _samples(subject, len(factors.scores))
+    axes.set_title(f"{subject.describe(subject.point, 'rank')}: rank {b.rank}{which}")
     return figure
 
 
 def observed(subject: Subject) -> Figure:
     """With many responses, the panels go evenly from the best predicted to the worst."""
     seen, predicted = _predictions(subject)
-    r2 = 1 - np.square(seen - predicted).mean() / seen.var(ddof=0)
-    if "cv_responses" in subject.result.tables:
-        r2[:] = subject.result.tables["cv_responses"]["r2"].to_numpy()
-    ranked = r2[np.isfinite(r2)].sort_values(ascending=False, kind="stable").index
-    names = ranked[np.unique(np.linspace(0, len(ranked) - 1, _PANELS).round().astype(int))]
-    size = 2.5 if len(names) > 1 else 4
-    figure, all_axes = panels(
-        len(names), 2 if len(names) == 4 else 3, size + 0.3 * bool(subject.color), size
-    )
-    _scatter(subject, all_axes, [(predicted[name], seen[name]) for name in names])
-    for axes, name in zip(all_axes, names, strict=True):
-        centre = seen[name].mean()
-        axes.axline((centre, centre), slope=1, color=GREY, lw=0.8, zorder=0)
-        axes.set_title(f"{short(name, 22)}, R² = {r2[name]:.2f}")
-    figure.supxlabel(
-        "Predicted out of fold" if "cv" in subject.result.tables else "Fitted", fontsize=9
-    )
-    figure.supylabel("Observed", fontsize=9)
-    if len(names) < seen.shape[1]:
-        figure.suptitle(f"{some_of(len(names), seen.shape[1], 'responses')}, from best to worst")
+    r2 = subject.record.by_response.set_index("response")["r2"][seen.notna().any()]
+    ranked = r2.dropna().sort_values(ascending=False, kind="stable").index
+    names = ranked[spread(len(ranked), _PANELS)]
+    size, across = 2.5 if len(names) > 1 else 4, 2 if len(names) == 4 else 3
+    figure, all_axes = panels(len(names), across, size + 0.3 * bool(subject.color), size)
+    scatter_samples(subject, all_axes, [(predicted[name], seen[name]) for name in names])
+    for axes, name, label in zip(all_axes, names, shortened(names, 22), strict=True):
+        axes.axline((seen[name].mean(),) * 2, slope=1, color=GREY, lw=0.8, zorder=0)
+        axes.set_title(f"{label}, R² = {r2[name]:.2f}")
+    figure.supxlabel("Predicted out of fold" if subject.record.validated else "Fitted")
+    figure.supylabel("Observed")
+    which = f"; {some_of(len(names), seen.shape[1], 'responses')}" * (len(names) < seen.shape[1])
+    figure.suptitle(subject.describe(subject.point) + which + _samples(subject, len(seen)))
     return figure
 
 
 def covariance(subject: Subject) -> Figure:
-    """The model says that the residuals have a covariance proportional to I + B'ΦB/τ.
-
-    The τ that predicts best is seldom the one that describes the residuals, so both are shown.
-    """
+    """The model says that the residuals have a covariance proportional to I + B'ΦB/τ."""
     (seen, predicted), schema, tau = (
         _predictions(subject),
-        subject.result.schema,
-        subject.choose()["tau"],
+        subject.record.schema,
+        subject.point["tau"],
     )
     c = subject.scaled(subject.fit) * np.sqrt(np.c_[schema.phi])
     shown = largest((np.linalg.norm(c, axis=0) + 1e-300) * (seen.std() > 0).to_numpy(), _RESPONSES)
     if shown.size < 2:
         raise InputError("Correlations need at least two responses that vary.")
-    found = (seen - predicted).iloc[:, shown].corr().to_numpy()
-    shared = c[:, shown].T @ c[:, shown]
-    candidates = [np.inf, *(shared.max() or 1) * np.geomspace(100, 1e-3, 51)]
-    closest = min(candidates, key=lambda t: np.nansum((_implied(shared, t) - found) ** 2))
-    implied = _implied(shared, closest)
-    order, above = similar_together(np.nan_to_num(found)), np.triu_indices(shown.size, 1)
+    residuals = (seen - predicted).iloc[:, shown]
+    found = residuals.corr(min_periods=min(_FEWEST_PAIRS, len(seen))).to_numpy()
+    implied = np.eye(shown.size) + c[:, shown].T @ c[:, shown] / tau
+    implied /= np.sqrt(np.outer(implied.diagonal(), implied.diagonal()))
 
-    figure, (*maps, pairs) = panels(3, 3, 3.5, 4 if shown.size <= _LABELLED else 3.3)
-    whose = "Out-of-fold residuals" if "cv" in subject.result.tables else "Residuals"
-    titles = whose, f"Implied by B, at the closest τ ({brief(closest)})"
-    names = (
-        [short(schema.responses[k], 18) for k in shown[order]] if shown.size <= _LABELLED else []
-    )
-    for axes, matrix, title in zip(maps, (found, implied), titles, strict=True):
-        image = axes.imshow(
-            matrix[np.ix_(order, order)], DIVERGING, vmin=-1, vmax=1, interpolation="nearest"
-        )
-        axes.set_xticks(range(len(names)), names, rotation=90, fontsize=6)
-        axes.set_yticks(
-            range(len(names)), names if axes is maps[0] else [""] * len(names), fontsize=6
-        )
-        axes.tick_params(length=0)
-        axes.spines[:].set_visible(False)
-        axes.set_title(title)
-    figure.colorbar(image, ax=maps, label="Correlation", shrink=0.6)
+    order, above = similar_together(np.nan_to_num(found)), np.triu_indices(shown.size, 1)
+    names = shortened(residuals.columns[order], 18) if shown.size <= _LABELLED else []
+    whose = "Out-of-fold residuals" if subject.record.validated else "Residuals"
+    figure, (left, right, pairs) = panels(3, 3, 3.7, 4 if names else 3.3)
+    _correlation_map(left, found[np.ix_(order, order)], names, whose)
+    _correlation_map(right, implied[np.ix_(order, order)], names, f"Implied at {named('tau', tau)}")
+    right.set_yticks([])
+    figure.colorbar(right.images[0], ax=[left, right], label="Correlation", shrink=0.6)
+    look = dots(above[0].size)
+    pairs.scatter(implied[above], found[above], color=COLOURS[0], rasterized=look["s"] < 8, **look)
     pairs.axline((0, 0), slope=1, color=GREY, lw=0.8)
-    dots = _dots(above[0].size)
-    dots["rasterized"] = dots["s"] < 8
-    handles = [
-        pairs.scatter(matrix[above], found[above], color=colour, **dots)
-        for matrix, colour in ((_implied(shared, tau), GREY), (implied, COLOURS[0]))
-    ]
-    legend(
-        pairs,
-        handles,
-        [f"model's τ ({brief(tau)})", "closest τ"],
-        loc="lower right",
-        markerscale=(26 / dots["s"]) ** 0.5,
-    )
-    pairs.set(xlim=(-1, 1), ylim=(-1, 1), xlabel="Implied", ylabel=whose, aspect=1)
-    pairs.set_title(f"Each pair of {some_of(shown.size, seen.shape[1], 'responses')}")
+    pairs.set(xlabel="Implied", ylabel=whose, box_aspect=1)
+    which = some_of(shown.size, seen.shape[1], "responses") + _samples(subject, len(seen))
+    pairs.set_title(f"Each pair of {which}".replace("; ", ",\n"))
     return figure
 
 
-def _implied(shared: Floats, tau: float) -> Floats:
-    covariance = np.eye(len(shared)) + shared / tau
-    return covariance / np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal()))
+def _correlation_map(axes: Axes, matrix: Floats, names: list[str], title: str) -> None:
+    colours = colormaps[DIVERGING].with_extremes(bad=GREY)
+    axes.imshow(matrix, colours, vmin=-1, vmax=1, interpolation="nearest")
+    axes.set_xticks(range(len(names)), names, rotation=90, fontsize=6)
+    axes.set_yticks(range(len(names)), names, fontsize=6)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    axes.set_title(title)
+
+
+def _samples(subject: Subject, drawn: int) -> str:
+    total = subject.result.run["sizes"]["n"]
+    return f"; {some_of(drawn, total, 'samples')}" * (drawn < total)
 
 
 def _predictions(subject: Subject) -> tuple[pd.DataFrame, pd.DataFrame]:
-    result, point = subject.result, subject.choose()
-    if not result.selected or any(result.selected[key] != point[key] for key in result.axes):
+    record, point = subject.record, subject.point
+    keys = [*record.axes, "lambdas"]
+    if not record.selected or any(record.selected.get(key) != point.get(key) for key in keys):
         raise InputError(
             "Predictions are kept for the selected model alone. To plot another, run again so "
             "that it is selected, as with --select or with one --lambda and --tau."
         )
-    return result.tables["plot_observed"], result.tables["plot_predicted"]
-
-
-def _dots(number: int) -> dict[str, Any]:
-    return {
-        "s": float(np.clip(2500 / number, 3, 26)),
-        "alpha": 0.85 if number < 400 else 0.45,
-        "lw": 0,
-    }
-
-
-def _scatter(subject: Subject, all_axes: list[Axes], points: list[tuple[Any, Any]]) -> None:
-    """The samples in each panel, coloured by the column of the sheet that was asked for."""
-    figure, dots = all_axes[0].figure, _dots(len(points[0][0]))
-    column = subject.result.tables["plot_samples"][subject.color] if subject.color else None
-    numbers = None if column is None else pd.to_numeric(column, errors="coerce")
-    groups: dict[str, tuple[Any, dict[str, Any]]] = {"": (slice(None), {"color": COLOURS[0]})}
-    graded = False
-    if column is not None and numbers is not None:
-        graded = numbers.isna().equals(column == "") and numbers.nunique() > _FEW_NUMBERS
-        known = numbers.notna().to_numpy()
-        groups = (
-            {"": (known, {"c": numbers[known], "cmap": "viridis"})}
-            if graded
-            else _categories(column)
-        )
-        if (rest := ~np.any([which for which, _ in groups.values()], axis=0)).any():
-            groups["(other or none)"] = rest, {"color": GREY, "marker": "."}
-    for axes, (x, y) in zip(all_axes, points, strict=True):
-        x, y = np.asarray(x), np.asarray(y)
-        handles = [
-            axes.scatter(x[which], y[which], **dots, **look) for which, look in groups.values()
-        ]
-    title = short(subject.color or "")
-    if graded:
-        figure.colorbar(handles[0], ax=all_axes, label=title, shrink=0.7)
-    elif column is not None:
-        scale = (26 / dots["s"]) ** 0.5
-        legend(
-            figure,
-            handles,
-            list(map(short, groups)),
-            loc="outside right center",
-            title=title,
-            markerscale=scale,
-        )
-
-
-def _categories(column: pd.Series) -> dict[str, tuple[Any, dict[str, Any]]]:
-    """Colours and markers cycle at different rates, so each of the commonest has its own pair."""
-    common = column[column != ""].value_counts(sort=False).nlargest(_LEVELS).index
-    return {
-        level: (
-            (column == level).to_numpy(),
-            {"color": COLOURS[k % len(COLOURS)], "marker": MARKERS[k % len(MARKERS)]},
-        )
-        for k, level in enumerate(in_order(list(common)))
-    }
+    return record.tables["plot_observed"], record.tables["plot_predicted"]

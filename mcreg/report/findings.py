@@ -1,5 +1,7 @@
 """The bodies of the summaries of `compare`, `stability` and `study`."""
 
+import pandas as pd
+
 from mcreg.errors import count
 from mcreg.io.record import Tables
 from mcreg.report.text import cell, columns, number, wrap
@@ -19,10 +21,16 @@ def comparison(result: Tables) -> list[str]:
     return [wrap("Measure: ", f"mean squared error on test samples{unit}"), "", *columns(rows)]
 
 
+def candidates(result: Tables) -> pd.DataFrame:
+    """The frequencies, with one row for each thing that could be selected."""
+    table = result.tables["stability"]
+    by_row = result.run["unit"] == "predictor"
+    return table.drop(columns="response").drop_duplicates() if by_row else table
+
+
 def stability(result: Tables) -> list[str]:
-    run, table = result.run, result.tables["stability"]
-    names = ["predictor"] if run["unit"] == "predictor" else ["predictor", "response"]
-    table = table.drop_duplicates(names)
+    run, table = result.run, candidates(result)
+    names = list(table.columns[:-2])
     verdict = (
         f"{count(int(table['selected'].sum()), run['unit'])} of {run['candidates']:,} were chosen "
         f"by at least {run['options']['threshold']:.0%} of the halves, which took "

@@ -1,4 +1,4 @@
-"""What a user should be told about the data and about the selected model."""
+"""What a user should be told about the data."""
 
 from collections.abc import Iterator
 
@@ -8,16 +8,13 @@ from mcreg.arrays import Bools, Floats
 from mcreg.errors import count, listing
 from mcreg.io.inputs import Study
 from mcreg.model.scaling import Scaling
-from mcreg.options import Grid, Model
-from mcreg.selection.criteria import Paths
-from mcreg.selection.cross_validation import Validation
-from mcreg.selection.search import Search
+from mcreg.options import Model
+from mcreg.penalties import members, penalty_type
 
 _CODES = (-9, -99, -999, -9999, 999, 9999)  # often used for a missing value
-_NO_MINIMUM = "CoCoLasso has no minimum below some lambda, so its path ends there."
 
 
-def _named(names: list[str], which: Bools) -> str:
+def named(names: list[str], which: Bools) -> str:
     return listing(names[j] for j in np.flatnonzero(which))
 
 
@@ -32,19 +29,19 @@ def about_data(study: Study, scaling: Scaling) -> Iterator[str]:
         yield f"X lacks {count(missing, 'value')}, filled in with means of the training rows."
     idle = "Constant, or fully explained by covariates" if schema.terms else "Constant"
     if not scaling.y_varies.all():
-        yield f"{idle}, so given no predictors: {_named(schema.responses, ~scaling.y_varies)}."
+        yield f"{idle}, so given no predictors: {named(schema.responses, ~scaling.y_varies)}."
     if not scaling.x_varies.all():
-        yield f"{idle}, so given coefficients of 0: {_named(schema.predictors, ~scaling.x_varies)}."
+        yield f"{idle}, so given coefficients of 0: {named(schema.predictors, ~scaling.x_varies)}."
     if (twins := _duplicated(data.x, scaling.x_varies)).any():
         yield (
             f"Duplicated predictors, whose shares of an effect are arbitrary: "
-            f"{_named(schema.predictors, twins)}."
+            f"{named(schema.predictors, twins)}."
         )
-    named = (data.x, schema.predictors), (data.y, schema.responses), (data.z, schema.fixed[1:])
-    for values, names in named:
+    tables = (data.x, schema.predictors), (data.y, schema.responses), (data.z, schema.fixed[1:])
+    for values, names in tables:
         for code, columns in _coded(values):
             yield (
-                f"{code} lies far from the other values of {_named(names, columns)}. "
+                f"{code} lies far from the other values of {named(names, columns)}. "
                 f"If it marks a missing value, give --na={code}."
             )
 
@@ -72,99 +69,22 @@ def _coded(values: Floats) -> Iterator[tuple[int, Bools]]:
             yield code, columns
 
 
-def _ran_away(paths: int) -> str:
-    return (
-        f"On {count(paths, 'path')} the coefficients ran away towards infinity, as they can under "
-        "a bounded penalty and a small tau. The path stops at that fit, which is never selected."
-    )
-
-
-def about_paths(paths: Paths, model: Model) -> Iterator[str]:
-    fits, lambdas = paths.fits, paths.lambdas
-    if runaways := sum(fit.kkt == np.inf for fit in fits):
-        yield _ran_away(runaways)
-    if failures := sum(not fit.converged for fit in fits) - runaways:
-        yield f"{failures:,} of {count(len(fits), 'fit')} did not converge. Raise --max-iter."
-    if model.loss == "coco" and len(fits) < len(lambdas) * len({fit.setting for fit in fits}):
-        yield _NO_MINIMUM
-    if paths.judgements and paths.chosen is not None:
-        chosen = fits[paths.chosen]
-        judged = [
-            fit.lam
-            for fit, judgement in zip(fits, paths.judgements, strict=True)
-            if fit.setting == chosen.setting and not np.isnan(judgement.value)
-        ]
-        if len(lambdas) > 1 and chosen.lam == judged[-1]:
-            yield (
-                "The criterion is least at the last lambda that it could judge. Try smaller ones, "
-                "or mcreg cv if the model is already large."
-            )
-        yield from _rank_edge(chosen.setting.rank, model, paths.scaling)
-
-
-def about_search(search: Search, study: Study, model: Model, grid: Grid) -> Iterator[str]:
-    validation, scaling = search.winner, search.scaling
-    best, folds = validation.best, validation.coverage
-    idle = scaling.y_varies & ~np.all([fold.responses for fold in folds], axis=0)
-    if idle.any():
+def about_model(study: Study, model: Model, scaling: Scaling) -> Iterator[str]:
+    """Where an option meets the units of these data."""
+    variances = study.data.error_variance
+    if model.error_variance:
+        errors = max(model.error_variance) * (1 if variances is None else variances)
+        if (noise := scaling.x_varies & (errors >= scaling.x.sd**2)).any():
+            names = named(study.schema.predictors, noise)
+            yield f"--error-variance leaves no variance of their own to {names}."
+    elif model.loss == "coco" and model.scale != "none" and variances is None:
         yield (
-            "Constant or missing in a training fold, and predicted there without predictors: "
-            f"{_named(study.schema.responses, idle)}."
+            "The tuned error variance is a share of each predictor's variance. --error-variance "
+            "is in X's own units, so multiply by that variance to give it there."
         )
-    if lacking := [fold for fold in folds if fold.dimensions < scaling.coverage.dimensions]:
-        absent = ~np.all([fold.covariates for fold in lacking], axis=0)
-        names = _named(study.schema.fixed[1:], absent if absent.any() else ~absent)
+    concave = any("concavity" in penalty_type(name).takes for name in members(model.penalty))
+    if concave and not model.concavity and not 1 / 3 < scaling.x_spread < 3:
         yield (
-            f"A training fold lacks a level of a covariate ({names}), so its held-out samples were "
-            "predicted without that effect. This adds to the error."
+            "The usual concavity suits predictors of variance 1, and these have about "
+            f"{scaling.x_spread**2:.2g}. Standardise them, as with --scale x."
         )
-    curves = [curve for each in search.validations for curve in each.curves]
-    if runaways := sum(curve.ran_away for curve in curves):
-        yield _ran_away(runaways)
-    trials = [trial for curve in curves for trial in curve.trials[: -1 if curve.ran_away else None]]
-    if failures := sum(trial.failures for trial in trials):
-        points = count(sum(trial.failures > 0 for trial in trials), "grid point")
-        yield (
-            f"{count(failures, 'fit')} did not converge, which kept {points} from being selected. "
-            "Raise --max-iter."
-        )
-    if _no_better_than_empty(validation):
-        yield "The model predicts no better than the empty model, within the noise of the folds."
-    else:
-        yield from _edges(validation, model, grid)
-        setting = best.curve.setting
-        yield from _rank_edge(setting.rank, model, scaling)
-        if setting.tau == np.inf and any(curve.setting.tau != np.inf for curve in curves):
-            yield "The best tau is Inf: the covariance link did not help on these data."
-
-
-def _no_better_than_empty(validation: Validation) -> bool:
-    """The best of many fits gains a little by chance, so a gain under 10% must be very steady."""
-    best, empty = validation.best.score, validation.empty
-    gain, by_fold = empty.error - best.error, empty.by_fold - best.by_fold
-    paired_se = np.nanstd(by_fold) / np.sqrt(by_fold.shape[1] - 1)
-    return bool(gain <= np.clip(0.1 * empty.error, paired_se, 4 * paired_se))
-
-
-def _edges(validation: Validation, model: Model, grid: Grid) -> Iterator[str]:
-    curve, lambdas = validation.best.curve, validation.lambdas
-    chosen = [trial.fit.lam for trial in validation.best.trials]
-    whose = "The best lambda" + " of some responses" * (len(chosen) > 1)
-    if len(lambdas) > 1 and min(chosen) == lambdas[-1] > 0:
-        remedy = "Try smaller ones" if grid.lambda_is_set else "These data need almost no penalty"
-        yield f"{whose} is the smallest, at the edge of the grid. {remedy}."
-    if len(lambdas) > 1 and max(chosen) == lambdas[0] and grid.lambda_:
-        yield f"{whose} is the largest, at the edge of the grid. Try larger ones."
-    first, last = validation.curves[0].setting, validation.curves[-1].setting
-    if first.tau != curve.setting.tau == last.tau and (grid.tau or not model.reweight):
-        yield "The best tau is the smallest, at the edge of the grid. Try smaller ones with --tau."
-    if last.tau != curve.setting.tau == first.tau != np.inf:
-        yield "The best tau is the largest, at the edge of the grid. Add inf to --tau."
-    if first.error_variance != curve.setting.error_variance == last.error_variance:
-        yield "The best error variance is the largest that was tried. List others to try more."
-
-
-def _rank_edge(rank: int | None, model: Model, scaling: Scaling) -> Iterator[str]:
-    most = min(scaling.predictors.size, scaling.responses.size)
-    if isinstance(model.rank, tuple) and model.rank[0] < model.rank[-1] == rank != most:
-        yield "The best rank is the largest that was tried. List larger ones, or give --rank auto."

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mcreg.errors import count, flag
+from mcreg.errors import count
 from mcreg.io.path_files import KEYS
 from mcreg.io.record import Record, Tables, to_json
 from mcreg.model.coefficients import Coefficients, Factored
 from mcreg.penalties import members
 from mcreg.report import findings
-from mcreg.report.text import cell, columns, number, wrap
+from mcreg.report.naming import example_point
+from mcreg.report.text import cell, columns, number, spread, wrap
 
 _SCALES = {"both": "X and Y standardised", "x": "X standardised", "none": "centred only"}
 _LOSSES = {
@@ -50,10 +51,13 @@ def body(result: Tables) -> list[str]:
     if not isinstance(result, Record):
         bodies = {"compare": findings.comparison, "stability": findings.stability}
         return bodies.get(result.run["command"], findings.study)(result)
-    lines = _validation(result) if "cv" in result.tables else _path(result)
+    lines = _validation(result) if result.validated else _path(result)
     if result.selected and "sigma1_sq" in result.selected:
         first, second = (number(result.selected[f"sigma{i}_sq"]) for i in (1, 2))
-        lines += ["", f"Variances, on the scaled data: sigma1^2 = {first}, sigma2^2 = {second}"]
+        lines += [
+            "",
+            f"Variances at this tau, on the scaled data: sigma1^2 = {first}, sigma2^2 = {second}",
+        ]
     return lines
 
 
@@ -188,7 +192,7 @@ def _path(record: Record) -> list[str]:
     across = ["tau"] * ("error_variance" not in path) + across
     table = path.assign(cell=cells).pivot(index="lambda", columns=across, values="cell")
     table = table.iloc[::-1].reindex(columns=path.set_index(across).index.unique()).fillna("")
-    part = table.iloc[_some(len(table), 9), _some(table.shape[1], 8)]
+    part = table.iloc[spread(len(table), 9), spread(table.shape[1], 8)]
     rows = [
         [_TITLES.get(key, key.capitalize()), *map(number, part.columns.get_level_values(key))]
         for key in across
@@ -197,18 +201,6 @@ def _path(record: Record) -> list[str]:
     rows += [[number(lam), *line] for lam, line in part.iterrows()]
     title = "Rank" if low_rank else "Predictors" if "rank" in across else "Nonzero coefficients"
     return [f"{title}{', on a part of the grid' * (part.size < table.size)}:", "", *columns(rows)]
-
-
-def _some(size: int, most: int) -> Any:
-    return np.unique(np.linspace(0, size - 1, most).round().astype(int))
-
-
-def example_point(record: Record) -> str:
-    """Options that name a fit from the middle of the path."""
-    path = record.tables["path"].query("converged").filter(KEYS[1:]).dropna(axis=1)
-    setting = path.drop(columns="lambda")
-    first = path[(setting == setting.iloc[0]).all(axis=1)]
-    return " ".join(f"{flag(key)} {number(first[key].iloc[len(first) // 2])}" for key in path)
 
 
 def _files(result: Tables, folder: str) -> str:

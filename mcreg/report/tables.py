@@ -20,11 +20,6 @@ if TYPE_CHECKING:  # importing these would load the solver, which reading a resu
 Tables = dict[str, pd.DataFrame]
 
 
-def _place(fit: Fit) -> dict[str, Any]:
-    setting = fit.setting
-    return {"penalty": setting.penalty, "tau": setting.tau, "lambda": fit.lam, "rank": setting.rank}
-
-
 def _variances(fit: Fit) -> dict[str, float]:
     """The columns that only some losses have. They come last."""
     if fit.setting.error_variance is not None:
@@ -36,9 +31,7 @@ def path_table(fits: list[Fit]) -> pd.DataFrame:
     def row(fit: Fit) -> dict[str, Any]:
         size = dict(zip(("nonzero", "predictors"), fit.coefficients.b.size(), strict=True))
         measures = ("objective", "kkt", "converged", "iterations")
-        return (
-            _place(fit) | size | {name: getattr(fit, name) for name in measures} | _variances(fit)
-        )
+        return fit.place | size | {name: getattr(fit, name) for name in measures} | _variances(fit)
 
     return pd.DataFrame(map(row, fits)).astype({"rank": "Int64"})
 
@@ -46,7 +39,7 @@ def path_table(fits: list[Fit]) -> pd.DataFrame:
 def point(fit: Fit) -> dict[str, Any]:
     """One grid point, as `selected.json` gives it."""
     measures = {"error": None, "se": None, "nonzero": fit.coefficients.b.size()[0]}
-    return _place(fit) | measures | _variances(fit)
+    return fit.place | measures | _variances(fit)
 
 
 def picked(pick: Pick, responses: list[str], p: int) -> dict[str, Any]:

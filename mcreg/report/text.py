@@ -19,6 +19,11 @@ def cell(value: Any) -> str:
     return "" if value is None else value if isinstance(value, str) else f"{value:,}"
 
 
+def spread(size: int, most: int) -> Any:
+    """Some places from the first to the last, evenly."""
+    return np.unique(np.linspace(0, size - 1, most).round().astype(int))
+
+
 def wrap(label: str, text: str) -> str:
     return textwrap.fill(
         text, _WIDTH, initial_indent=label, subsequent_indent=" " * len(label),

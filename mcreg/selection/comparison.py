@@ -12,8 +12,9 @@ from mcreg.model.data import Data
 from mcreg.model.scaling import Scaling
 from mcreg.options import Accuracy, Selection
 from mcreg.parallel.workers import Workers
+from mcreg.selection.folds import held_out
 from mcreg.selection.scores import Score, Scorer
-from mcreg.selection.tuning import Method, describe
+from mcreg.selection.tuning import Method
 
 EMPTY = "empty"
 
@@ -24,6 +25,7 @@ class Entrant:
     predictions: Floats  # repeats × n × q
     score: Score
     choices: list[dict[str, Any]]  # what it selected in each fold
+    doubts: list[list[str]]
 
 
 def compare(
@@ -32,8 +34,8 @@ def compare(
 ) -> list[Entrant]:  # fmt: skip
     """The methods in their order, and then the model with no predictors."""
     scale, entrants = methods[0].model.scale, [*methods, None]
-    held_out = [np.flatnonzero(line == fold) for line in folds for fold in np.unique(line)]
-    tasks = [(rows, method, scale, inner, accuracy) for rows in held_out for method in entrants]
+    tested = held_out(folds)
+    tasks = [(rows, method, scale, inner, accuracy) for rows in tested for method in entrants]
     workers.expect(len(tasks))
     results = []
     for result in workers.on(data)(_test, tasks):
@@ -42,31 +44,34 @@ def compare(
 
     overall, compared = Scaling(data.weighted(), scale), []
     for place, method in enumerate(entrants):
-        predicted, choices = zip(*results[place :: len(entrants)], strict=True)
+        predicted, choices, doubts = zip(*results[place :: len(entrants)], strict=True)
         predictions, squares, cells = np.empty((len(folds), *data.y.shape)), [], []
-        for number, (rows, values) in enumerate(zip(held_out, predicted, strict=True)):
-            predictions[number * len(folds) // len(held_out), rows] = values
+        for number, (rows, values) in enumerate(zip(tested, predicted, strict=True)):
+            predictions[number * len(folds) // len(tested), rows] = values
             errors = np.square((values - data.y[rows]) / overall.y_unit)[:, overall.y.varies]
             squares.append([data.weights[rows] @ np.nansum(errors, axis=1)])
             cells.append([data.weights[rows] @ (~np.isnan(errors)).sum(axis=1)])
         score = Scorer(np.array(cells), len(folds)).score(np.array(squares))
         compared.append(
-            Entrant(method.name if method else EMPTY, predictions, score, list(choices))
+            Entrant(
+                method.name if method else EMPTY, predictions, score, list(choices), list(doubts)
+            )
         )
     return compared
 
 
 def _test(
     data: Data, rows: Ints, method: Method | None, scale: str, inner: Selection, accuracy: Accuracy
-) -> tuple[Floats, dict[str, Any]]:
+) -> tuple[Floats, dict[str, Any], list[str]]:
     """Predictions for the rows. A response that training never saw gets none."""
     train, test = data.take(np.delete(np.arange(len(data.y)), rows)).weighted(), data.take(rows)
     scaling = Scaling(train, scale)
-    predicted, choice = scaling.baseline(test), {"nonzero": 0}
-    if method:
-        coefficients, fit = method.estimate(train, inner, accuracy)
-        predicted, choice = coefficients.predict(test, scaling.x.mean), describe(coefficients, fit)
-    return np.where(scaling.y.share > 0, predicted, np.nan), choice
+    seen = np.where(scaling.y.share > 0, 1, np.nan)
+    if method is None:
+        return seen * scaling.baseline(test), {"nonzero": 0}, []
+    found = method.estimate(train, inner, accuracy)
+    choice = found.place | {"nonzero": found.coefficients.b.size()[0]}
+    return seen * found.coefficients.predict(test, scaling.x.mean), choice, found.doubts
 
 
 def paired_difference(score: Score, best: Score) -> tuple[float, float, bool]:

@@ -44,6 +44,18 @@ class Validation:
     def trials(self) -> list[Trial]:
         return [trial for curve in self.curves for trial in curve.trials]
 
+    @property
+    def unconverged(self) -> list[Trial]:
+        """Apart from any that ran away."""
+        ends = {curve.trials[-1] for curve in self.curves if curve.ran_away}
+        return [trial for trial in self.trials if trial.failures and trial not in ends]
+
+    @property
+    def at_smallest_lambda(self) -> bool:
+        """Whether the error was still falling where the best curve had to stop."""
+        last = self.best.curve.trials[-1]
+        return last in self.best.trials and len(self.lambdas) > 1 and last.fit.lam > 0
+
 
 class CrossValidation:
     def __init__(self, splits: Splits, workers: Workers) -> None:
@@ -87,7 +99,8 @@ class CrossValidation:
         predictions = np.empty((self.splits.repeats, *self.splits.data.y.shape))
         for trial in dict.fromkeys(pick.trials):
             own = np.broadcast_to([each is trial for each in pick.trials], predictions.shape[2])
-            for fold, values in enumerate(self._run(Splits.predict, enumerate(trial.solutions))):
+            tasks = zip(self._folds, trial.solutions, strict=True)
+            for fold, values in enumerate(self._run(Splits.predict, tasks)):
                 repeat = predictions[fold * len(predictions) // len(self._folds)]
                 repeat[np.ix_(self.splits.held_out[fold], own)] = values[:, own]
         return predictions
@@ -165,5 +178,4 @@ def _extend(
         trials.append(Trial(fit, np.array(squares), failures, list(solutions[1:])))
     curve.extend(trials)
     if select == "min":
-        for trial in set(curve.trials) - set(curve.best.trials if curve.best else ()):
-            trial.solutions = []
+        curve.forget_the_beaten()

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -62,15 +63,25 @@ class Curve:
         if any(not trial.failures for trial in self.trials):
             self._errors = self.scorer.part_errors(np.array([t.squares for t in self.trials]))
             self._errors[[trial.failures > 0 for trial in self.trials]] = np.inf
-            self.best = self._first_within(self._errors.min(axis=0) * (1 + _TIE))
+            self.best = self._first_within(self._tied())
+
+    def forget_the_beaten(self) -> None:
+        """Drop the solutions of the trials that can never have the least error of any part."""
+        if self.best:
+            beaten = np.all(self._errors > self._tied(), axis=1).ravel()
+            for trial in compress(self.trials, beaten):
+                trial.solutions = []
+
+    def _tied(self) -> Floats:
+        least = self._errors.min(axis=0)
+        return least + _TIE * np.abs(least)  # a corrected error may be negative
 
     def one_se(self) -> Pick:
         assert self.best
         se = self.scorer.part_se(self._squares(self.best.trials))
-        return self._first_within(self._errors.min(axis=0) * (1 + _TIE) + se)
+        return self._first_within(self._tied() + se)
 
     def _first_within(self, limits: Floats) -> Pick:
-        limits = np.maximum(limits, self._errors.min(axis=0))  # a corrected error may be negative
         trials = [self.trials[i] for i in np.argmax(self._errors <= limits, axis=0)]
         return Pick(self, trials, self.scorer.score(self._squares(trials)))
 

@@ -7,13 +7,20 @@ from mcreg.errors import InputError, count
 from mcreg.options import Selection
 
 
-def random_folds(n: int, groups: Ints | None, selection: Selection) -> Ints:
+def held_out(folds: Ints) -> list[Ints]:
+    """The rows of each fold, for one repeat after another."""
+    return [np.flatnonzero(line == fold) for line in folds for fold in np.unique(line)]
+
+
+def random_folds(
+    n: int, groups: Ints | None, selection: Selection, option: str = "--folds"
+) -> Ints:
     """Each sample's fold, from 0, in a line for each repeat. A group stays in one fold."""
     member = np.arange(n) if groups is None else np.unique(groups, return_inverse=True)[1]
     sizes, folds = np.bincount(member), selection.folds
     if folds > sizes.size:
         units = count(sizes.size, "sample" if groups is None else "group")
-        raise InputError(f"{folds} folds cannot be made from {units}. Lower --folds.")
+        raise InputError(f"{folds} folds cannot be made from {units}. Lower {option}.")
     generator = np.random.default_rng(selection.seed)
     assignment = np.empty((selection.repeats, sizes.size), int)
     for repeat in assignment:

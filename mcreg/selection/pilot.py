@@ -32,7 +32,9 @@ def guide(problem: Problem, data: Data, workers: Workers) -> Problem:
     if model.adaptive:
         sizes = np.linalg.norm(b, axis=1) if problem.penalty.by_row else np.abs(b).ravel()
         sizes *= problem.scaling.x_spread / problem.scaling.y_spread
-        adaptive = 1 / (sizes + 1 / problem.spare_samples)
+        sizes += 1 / problem.spare_samples
+        # The least factor is 1, so that every training set's path starts near the same λ.
+        adaptive = sizes[np.repeat(problem.factors > 0, len(sizes) // len(b))].max() / sizes
     return problem.guided(adaptive, b if model.loss == "ca" else None)
 
 

@@ -17,6 +17,7 @@ from mcreg.model.scaling import Coverage
 from mcreg.model.setting import Setting
 from mcreg.options import Accuracy, Model
 from mcreg.parallel.workers import INLINE, Workers
+from mcreg.selection.folds import held_out
 from mcreg.selection.holdout import Holdout
 from mcreg.solvers.working_set import Solution
 
@@ -32,7 +33,7 @@ class Splits:
     ) -> None:  # fmt: skip
         """`folds` has a line of labels for each repeat."""
         self.data, self.repeats, self._guide = data, len(folds), guide
-        self.held_out = [np.flatnonzero(line == fold) for line in folds for fold in np.unique(line)]
+        self.held_out = held_out(folds)
         self._per_repeat = len(self.held_out) // self.repeats
         self._condensed: list[Data] = []
         if is_tall(data, self._per_repeat):
@@ -68,11 +69,15 @@ class Splits:
         self, fold: int | None, setting: Setting, leg: list[float], at: Solution | None
     ) -> list[tuple[Solution, Any]]:
         """A leg of one path. Each solution comes with its sums of squares, or with its fit."""
-        if fold is None:
-            solutions = walk(self.problem, setting, leg, at)
-            return [(each, as_fit(self.problem, setting, each)) for each in solutions]
-        holdout = self._holdout(fold)
-        return [(each, holdout.squares(each)) for each in walk(holdout.problem, setting, leg, at)]
+        holdout = None if fold is None else self._holdout(fold)
+        steps: list[tuple[Solution, Any]] = []
+        for each in walk(holdout.problem if holdout else self.problem, setting, leg, at):
+            if steps:  # only the last one is gone on from
+                steps[-1] = steps[-1][0].bare(), steps[-1][1]
+            steps.append(
+                (each, holdout.squares(each) if holdout else as_fit(self.problem, setting, each))
+            )
+        return steps
 
     def predict(self, fold: int, solution: Solution) -> Floats:
         return self._holdout(fold).predict(self.data.take(self.held_out[fold]), solution)

@@ -2,19 +2,28 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mcreg.errors import InputError, RunError
+from mcreg.errors import InputError, RunError, count
 from mcreg.methods import KNOWN, METHODS
 from mcreg.model.coefficients import Coefficients
 from mcreg.model.data import Data
-from mcreg.model.path import Fit
 from mcreg.options import Accuracy, Grid, Model, Selection, split
 from mcreg.parallel.workers import INLINE
 from mcreg.selection.criteria import trace
 from mcreg.selection.folds import random_folds
 from mcreg.selection.search import search
+
+
+@dataclass(frozen=True)
+class Estimate:
+    coefficients: Coefficients
+    place: dict[str, Any]  # on the grid
+    doubts: list[str]  # reasons why the method may not have done its best
 
 
 @dataclass(frozen=True)
@@ -35,28 +44,42 @@ class Method:
         options = {key: known[key] if value == KNOWN else value for key, value in own.items()}
         return cls(name, *split(shared | options | {"scale": scale}, Model, Grid, command="cv"))
 
-    def estimate(
-        self, data: Data, selection: Selection, accuracy: Accuracy
-    ) -> tuple[Coefficients, Fit]:
-        """The selected coefficients, and the fit that they, or the first response's, come from."""
+    @property
+    def is_tuned(self) -> bool:
+        """Whether it has a λ, or a τ that it leaves to the grid."""
+        return self.model.penalty != "none" or "tau" not in METHODS[self.name]
+
+    def estimate(self, data: Data, selection: Selection, accuracy: Accuracy) -> Estimate:
+        with self.blamed():
+            if not self.is_tuned:
+                (fit,) = trace(data, self.model, self.grid, None, accuracy, INLINE).fits
+                return Estimate(fit.coefficients, fit.place, [])
+            once = replace(selection, repeats=1)
+            folds = random_folds(len(data.y), data.groups, once, "the number of inner folds")
+            found = search(data, folds, self.model, self.grid, once, accuracy, INLINE)
+        chosen, doubts = (
+            found.winner.chosen,
+            {
+                "some fits did not converge. Raise --max-iter": any(
+                    v.unconverged for v in found.validations
+                ),
+                "the best lambda was the smallest that it had": found.winner.at_smallest_lambda,
+            },
+        )
+        place = chosen.trials[0].fit.place | ({"lambda": None} if len(chosen.trials) > 1 else {})
+        return Estimate(chosen.coefficients(data.shape[1]), place, list(filter(doubts.get, doubts)))
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
         try:
-            return self._estimate(data, selection, accuracy)
+            yield
         except (InputError, RunError) as error:
-            raise type(error)(f"The method {self.name} failed. {error}") from None
-
-    def _estimate(
-        self, data: Data, selection: Selection, accuracy: Accuracy
-    ) -> tuple[Coefficients, Fit]:
-        model, grid = self.model, self.grid
-        if model.penalty == "none" and "tau" in METHODS[self.name]:  # nothing to tune
-            (fit,) = trace(data, model, grid, None, accuracy, INLINE).fits
-            return fit.coefficients, fit
-        folds = random_folds(len(data.y), data.groups, replace(selection, repeats=1))
-        chosen = search(data, folds, model, grid, selection, accuracy, INLINE).winner.chosen
-        return chosen.coefficients(data.shape[1]), chosen.trials[0].fit
+            raise type(error)(f"The method {self.name} cannot be used. {error}") from None
 
 
-def describe(coefficients: Coefficients, fit: Fit) -> dict[str, Any]:
-    setting, lam = fit.setting, fit.lam if coefficients is fit.coefficients else None
-    place = {"penalty": setting.penalty, "tau": setting.tau, "lambda": lam, "rank": setting.rank}
-    return place | {"nonzero": coefficients.b.size()[0]}
+def doubt_notices(name: str, doubts: list[list[str]], noun: str) -> list[str]:
+    """`doubts` has those of each time that the method was tuned."""
+    times = Counter(doubt for each in doubts for doubt in each)
+    return [
+        f"For {name}, in {n} of {count(len(doubts), noun)} {doubt}." for doubt, n in times.items()
+    ]

@@ -21,23 +21,30 @@ class Plan:
     selection: Selection
     accuracy: Accuracy
 
-    def replicate(self, design: Design, number: int) -> list[dict[str, Any]]:
-        """Its data depend on the seed, the setting and its number, and on nothing else asked."""
+    def replicate(
+        self, design: Design, number: int
+    ) -> tuple[list[dict[str, Any]], list[list[str]]]:
+        """Its data depend on the seed, the setting and its number, and on nothing else asked.
+
+        Returns a row for each method and metric, and each method's doubts.
+        """
         setting = int(np.float64(design.setting).view(np.uint64))
         drawn, rows = generate(design, (design.seed, setting, number)), []
+        doubts = []
         data, truth = Data.of(drawn.x, drawn.y), drawn.truth
         tau = truth.y_error / truth.link if truth.link else np.inf
         place = {"model": design.model, "setting": design.setting, "replicate": number}
         for name in self.methods:
             method = Method.named(name, "none", self.grid, tau=tau, error_variance=truth.link)
-            coefficients, fit = method.estimate(data, self.selection, self.accuracy)
-            values = metrics(coefficients.matrix(design.p), drawn)
-            if fit.setting.rank:
-                values["true_rank"] = float(fit.setting.rank == np.linalg.matrix_rank(truth.b))
+            found = method.estimate(data, self.selection, self.accuracy)
+            values = metrics(found.coefficients.matrix(design.p), drawn)
+            doubts.append(found.doubts)
+            if rank := found.place["rank"]:
+                values["true_rank"] = float(rank == np.linalg.matrix_rank(truth.b))
             rows += [
                 place | {"method": name, "metric": key, "value": values[key]} for key in values
             ]
-        return rows
+        return rows, doubts
 
 
 def metrics(coefficients: Floats, drawn: Simulated) -> dict[str, float]:

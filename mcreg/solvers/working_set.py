@@ -32,6 +32,12 @@ class Solution:
     estimates: dict[str, float] = field(default_factory=dict)  # of the loss's own parameters
     unconstrained: Solution | None = None  # where the path with no limits has got to
 
+    def bare(self) -> Solution:
+        """Without what only the next fit needs."""
+        return Solution(
+            self.lam, self.units, self.b, self.objective, self.kkt, self.iterations, self.converged
+        )
+
     @property
     def ran_away(self) -> bool:
         return self.kkt == np.inf
