@@ -82,22 +82,18 @@ def _result(job: StudyJob, fits: list[Fit], scaling: Scaling, findings: Iterable
 
 def _finish(job: StudyJob, result: Result, scaling: Scaling) -> Result:
     """Add what concerns single samples, and write the folder."""
-    study, rows, predicted = job.study, keepsakes.plotted_rows(job.study.data), None
-    plotted = study.data.take(rows)
+    study, data, predicted = job.study, job.study.data, None
     if result.selected:
-        chosen = result.fit_at(result.selected)
-        b = keepsakes.applied([chosen], study.data, scaling)[0].b
-        if isinstance(b, Factored) and b.rank:
-            result.tables |= tables.factor_tables(factorise(b, result.schema), study)
+        (chosen,) = keepsakes.applied([result.fit_at(result.selected)], data, scaling)
+        if isinstance(chosen.b, Factored) and chosen.b.rank:
+            result.tables |= tables.factor_tables(factorise(chosen.b, result.schema), study)
         if result.validated:
-            predicted = result.tables["cv_predictions"].to_numpy()[rows]
+            predicted = result.tables["cv_predictions"].to_numpy()
         else:
-            data, responses = study.data, study.schema.responses
-            fitted = chosen.predict(data, scaling.x.mean)
-            result.tables["fit_responses"] = tables.accuracy(
-                responses, data.y, fitted[None], data.weights
-            )
-            predicted = fitted[rows]
+            predicted = chosen.predict(data, scaling.x.mean)
+            errors = tables.accuracy(study.schema.responses, data.y, predicted[None], data.weights)
+            result.tables["fit_responses"] = errors
+    rows = keepsakes.plotted_rows(data)
     result.tables |= keepsakes.sample_tables(study, rows, predicted)
-    result.fits = keepsakes.applied(result.fits, plotted, scaling)
+    result.fits = keepsakes.applied(result.fits, data.take(rows), scaling)
     return job.finish(result)

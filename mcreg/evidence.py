@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mcreg.io.inputs import Study
 from mcreg.job import StudyJob
 from mcreg.model.problem import Problem
 from mcreg.model.requirements import require_fittable, require_room
@@ -40,39 +41,39 @@ def compare(X: Any, Y: Any, **options: Any) -> Findings:
         inner = replace(selection, folds=plan.inner_folds)
         entrants = comparison.compare(study.data, folds, methods, inner, accuracy, pool)
 
-    best = min(entrants, key=lambda entrant: entrant.score.error).score
-    overall = pd.DataFrame(
-        [
-            (e.name, e.score.error, e.score.se, *comparison.paired_difference(e.score, best))
-            for e in entrants
-        ],
-        columns=["method", "error", "se", "difference", "difference_se", "clear"],
-    )
-    by_fold = (
-        pd.DataFrame(
-            {"method": each.name, "fold": labels[number % len(labels)]}
-            | {"repeat": number // len(labels) + 1, "error": each.score.by_fold.flat[number]}
-            | each.choices[number]
-            for each in entrants
-            for number in range(len(each.choices))
-        )
-        .astype({"rank": "Int64", "lambda": float})
-        .fillna({"penalty": ""})
-    )
-    data, responses = study.data, study.schema.responses
-    by_response = pd.concat(
-        {e.name: tables.accuracy(responses, data.y, e.predictions, data.weights) for e in entrants},
-        names=["method", None],
-    )
-    found = {
-        "compare": overall,
-        "compare_folds": by_fold,
-        "compare_responses": by_response.reset_index(0).reset_index(drop=True),
-    }
-    said = [*study.log.notices, *notices.about_data(study, Scaling(data.weighted(), plan.scale))]
+    said = [
+        *study.log.notices,
+        *notices.about_data(study, Scaling(study.data.weighted(), plan.scale)),
+    ]
     said += [text for each in entrants for text in doubt_notices(each.name, each.doubts, "test")]
     job.description["sizes"]["folds"] = len(labels)
-    return job.finish(Findings(job.description | {"notices": said}, found))
+    return job.finish(
+        Findings(job.description | {"notices": said}, _tables(entrants, study, labels))
+    )
+
+
+def _tables(entrants: list[comparison.Entrant], study: Study, labels: list[str]) -> tables.Tables:
+    best = min(entrants, key=lambda entrant: entrant.score.error).score
+    overall, by_fold, by_response = [], [], {}
+    for each in entrants:
+        name, score, data = each.name, each.score, study.data
+        overall.append((name, score.error, score.se, *comparison.paired_difference(score, best)))
+        for (repeat, fold), choice in zip(
+            np.ndindex(score.by_fold.shape), each.choices, strict=True
+        ):
+            place = {"method": name, "fold": labels[fold], "repeat": repeat + 1}
+            by_fold.append(place | {"error": score.by_fold[repeat, fold]} | choice)
+        by_response[name] = tables.accuracy(
+            study.schema.responses, data.y, each.predictions, data.weights
+        )
+    columns = ["method", "error", "se", "difference", "difference_se", "clear"]
+    folds = pd.DataFrame(by_fold).astype({"rank": "Int64", "lambda": float})
+    responses = pd.concat(by_response, names=["method", None]).reset_index(0)
+    return {
+        "compare": pd.DataFrame(overall, columns=columns),
+        "compare_folds": folds.fillna({"penalty": ""}),
+        "compare_responses": responses.reset_index(drop=True),
+    }
 
 
 def stability(X: Any, Y: Any, **options: Any) -> Findings:

@@ -11,9 +11,10 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
-from typing import Any, NamedTuple
+from typing import Any
 
 from mcreg import compatibility, parsers
+from mcreg.designs import DESIGNS
 from mcreg.errors import InputError, flag, listing
 from mcreg.methods import METHODS
 from mcreg.penalties import PENALTIES, members
@@ -202,30 +203,6 @@ class Choice(_Group):
         return {
             name.rstrip("_"): value for name in names if (value := vars(self)[name]) is not None
         }
-
-
-_VARIANCES = (0.2, 0.4, 0.6, 0.8, 1.0)
-_SPARSE, _VARIED = ("mc", "lasso-1"), (1, 2, 3, 4, 5)
-
-
-class Usual(NamedTuple):
-    """What a design has unless it is told otherwise."""
-
-    sizes: tuple[int, int, int]
-    settings: tuple[float, ...]
-    methods: tuple[str, ...]
-    least_p: int = 9
-
-
-DESIGNS = {
-    "1": Usual((100, 200, 50), _VARIANCES, _SPARSE),
-    "2": Usual((100, 200, 50), _VARIANCES, _SPARSE),
-    "3": Usual((100, 200, 50), _VARIED, _SPARSE),
-    "4": Usual((100, 50, 50), _VARIANCES, ("nn-mc", "nn-ls", "ridge-1"), 5),
-    "5": Usual((100, 200, 50), _VARIED, _SPARSE),
-    "low-dim": Usual((50, 0, 10), (10, 15, 20, 25, 30), ("mc-none", "mc-none-or", "mle", "ols")),
-    "sparse-rank": Usual((100, 200, 20), (0.5, 1, 2, 4), ("rr-scad", "rr-group", "group-ls"), 10),
-}
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from mcreg.arrays import Floats
+from mcreg.designs import DESIGNS
 from mcreg.io import folder as folders
 from mcreg.io.record import FILES, TABLES, write_tables
 from mcreg.job import Job
 from mcreg.model.coefficients import INTERCEPT
-from mcreg.options import DESIGNS, Accuracy, Design, Grid, Replication, Run, Selection, split
+from mcreg.options import Accuracy, Design, Grid, Replication, Run, Selection, split
 from mcreg.resources import require_memory
 from mcreg.result import Findings
 from mcreg.simulation.designs import TEST_ROWS, generate
@@ -54,8 +55,7 @@ def study(**options: Any) -> Findings:
 
     `tables["study"]` has the statistics, and `tables["replicates"]` the values behind them.
     """
-    from mcreg.selection.tuning import doubt_notices  # `simulate` needs no solver
-    from mcreg.simulation.study import Plan, statistic
+    from mcreg.simulation.study import Plan  # `simulate` needs no solver
 
     own = {name: options.pop(name, None) for name in ("model", "n", "p", "q", "seed")}
     run, plan, grid, accuracy = split(options, Run, Replication, Grid, Accuracy, command="study")
@@ -66,29 +66,8 @@ def study(**options: Any) -> Findings:
     plan = replace(plan, methods=plan.methods or usual.methods, setting=settings)
     designs = [split(own | {"setting": setting}, Design)[0] for setting in settings]
     _require_room(designs[-1])
-    job = Job("study", run, [designs[-1], plan, grid, accuracy], notices=[])
-    selection = Selection(folds=plan.folds, refine=plan.refine)
-    tasks = [(design, number + 1) for design in designs for number in range(plan.replicates)]
-    rows, doubts = [], []
-    with job.workers("replicates", processes=len(tasks) > 4) as pool:
-        pool.expect(len(tasks))
-        for found, own_doubts in pool.on(Plan(plan.methods, grid, selection, accuracy))(
-            Plan.replicate, tasks
-        ):
-            rows += found
-            doubts.append(own_doubts)
-            pool.done(1)
-    for name, each in zip(plan.methods, zip(*doubts, strict=True), strict=True):
-        job.description["notices"] += doubt_notices(name, list(each), "replicate")
-    replicates, keys = (
-        pd.DataFrame(rows).astype({"setting": float}),
-        ["model", "setting", "method", "metric"],
-    )
-    statistics = pd.DataFrame(
-        [
-            (*key, *statistic(key[-1], values.to_numpy()))
-            for key, values in replicates.groupby(keys, sort=False)["value"]
-        ],
-        columns=[*keys, "value", "se"],
-    )
-    return job.finish(Findings(job.description, {"study": statistics, "replicates": replicates}))
+    job = Job("study", run, [designs[-1], plan, grid, accuracy])
+    work = Plan(plan.methods, grid, Selection(folds=plan.folds, refine=plan.refine), accuracy)
+    with job.workers("replicates", processes=len(designs) * plan.replicates > 4) as pool:
+        tables, said = work.run(designs, plan.replicates, pool)
+    return job.finish(Findings(job.description | {"notices": said}, tables))

@@ -100,7 +100,9 @@ def _stepping_stones(high: float, low: float, step: float) -> list[float]:
 
 def as_fit(problem: Problem, setting: Setting, solution: Solution) -> Fit:
     numbers = solution.objective, solution.kkt, solution.converged, solution.iterations
-    coefficients = problem.coefficients(setting, solution)
+    coefficients = problem.units.coefficients(
+        *problem.block(solution), problem.penalty, setting.rank
+    )
     if setting.tau is None:
         setting = replace(setting, tau=solution.estimates["tau"])
     return Fit(setting, solution.lam, *numbers, coefficients, solution.estimates)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from copy import copy
-from functools import cached_property
 
 import numpy as np
 
@@ -12,16 +11,16 @@ from mcreg.losses import coco, frozen
 from mcreg.losses.design import Design
 from mcreg.losses.least_squares import LeastSquares, runs
 from mcreg.losses.mean_covariance import Likelihood, MeanCovariance
-from mcreg.model.coefficients import Coefficients, Factored, Sparse
 from mcreg.model.condensing import fewer_rows
 from mcreg.model.data import Data
 from mcreg.model.rotation import Rotation, row_space
 from mcreg.model.scaling import Scaling
 from mcreg.model.setting import Setting
 from mcreg.model.shared_design import SharedDesign
+from mcreg.model.units import Units
 from mcreg.options import Accuracy, Model
 from mcreg.penalties import penalty_type
-from mcreg.penalties.base import Penalty, numerical_rank
+from mcreg.penalties.base import Penalty
 from mcreg.penalties.constrained import Constrained
 from mcreg.penalties.group import Group
 from mcreg.solvers.objective import Objective
@@ -39,40 +38,42 @@ class Problem:
         self.samples, self.responses = data.stands_for or len(data.y), scaling.responses.size
         self.spare_samples = self.samples - len(scaling.x_effects)
         self.largest_rank = min(scaling.predictors.size, self.responses)
-        root = np.sqrt(data.weights / data.weights.sum())
-        y = scaling.targets(data) * root[:, None]
-        self.observed = by_variable(1.0 - np.isnan(y)) if scaling.free else None
-        self.cells = self.samples * self.responses - int(np.isnan(y).sum())
-        self.x: Design = SharedDesign(data, scaling, root)
-        self.yt = by_variable(np.nan_to_num(y))
-        if not scaling.free and len(y) >= 1.5 * (self.x.variables + self.responses):
-            xt, self.yt = map(by_variable, fewer_rows(self.x.whole().T, self.yt.T))
-            self.x = Design(xt)
+        self.cells = self.samples * self.responses - int(
+            np.isnan(data.y[:, scaling.responses]).sum()
+        )
 
-        free, factors = scaling.free, data.factors[scaling.predictors]
-        variances = data.error_variance
+        free, factors, variances = (
+            scaling.free,
+            data.factors[scaling.predictors],
+            data.error_variance,
+        )
         if variances is None and model.error_variance:  # which is in X's units
             variances = np.ones(data.shape[1])
         phi = scaling.phi(variances)[scaling.predictors]
         # Twelve digits keep rounding error out of the grid's printed values.
         self.tau_unit = float(f"{(scaling.y_spread / scaling.x_spread) ** 2 * phi.mean():.12g}")
 
-        x_basis = y_basis = None
-        both_sides = self.penalty.rotation_invariant
-        if model.loss != "coco":
-            if both_sides and np.ptp(factors) == 0 and np.ptp(phi) == 0:
-                x_basis = row_space(self.x.whole()[free:].T)
-                factors, phi = factors[: x_basis.shape[1]], phi[: x_basis.shape[1]]
-            if (both_sides or self.penalty.by_length) and not free and self.responses > len(y):
-                y_basis = row_space(self.yt.T)
-        self.rotation = Rotation(free, x_basis, y_basis)
-        self.x = self._held(self.x, self.yt.shape[1])
-        self.yt = by_variable(self.rotation.responses(self.yt.T))
-        self.factors, self.phi = np.r_[np.zeros(free), factors], np.r_[np.zeros(free), phi]
+        x, yt, self.observed = _scaled(data, scaling)
+        self.rotation = self._rotation(x, yt, len(data.y), np.ptp(factors) == np.ptp(phi) == 0)
+        self.units = Units(scaling, self.rotation)
+        self.x, self.yt = self._held(x, yt.shape[1]), by_variable(self.rotation.responses(yt.T))
+        self.factors, self.phi = (
+            np.r_[np.zeros(free), values][: self.x.variables] for values in (factors, phi)
+        )
         self._adaptive: Floats | None = None
         self._pilot: Floats | None = None
         self._objectives: dict[Setting, Objective] = {}
         self._origins: dict[Setting, Solution] = {}
+
+    def _rotation(self, x: Design, yt: Floats, n: int, alike: bool) -> Rotation:
+        """`alike` says whether the predictors have one penalty factor and one error variance."""
+        free, penalty = self.scaling.free, self.penalty
+        if self.model.loss == "coco":  # its projection depends on the basis
+            return Rotation(free)
+        turn_x = penalty.rotation_invariant and alike
+        turn_y = (penalty.rotation_invariant or penalty.by_length) and not free and len(yt) > n
+        x_basis = row_space(x.whole()[free:].T) if turn_x else None
+        return Rotation(free, x_basis, row_space(yt.T) if turn_y else None)
 
     def _held(self, x: Design, n: int) -> Design:
         """The design with numbers of its own, if it is rotated or small."""
@@ -142,7 +143,7 @@ class Problem:
     def signal(self, x: Design, solution: Solution) -> Floats:
         """What a solution adds to the baseline, in Y's units, on a `design` and its padding."""
         rows, block = self.block(solution)
-        return self._in_y_units(x.rows(rows).T @ block)
+        return self.units.of_y(x.rows(rows).T @ block)
 
     def dense(self, solution: Solution) -> Floats:
         """The solver's B."""
@@ -156,62 +157,14 @@ class Problem:
         residuals = self.yt - block.T @ self.x.rows(rows)
         return residuals if self.observed is None else residuals * self.observed
 
-    def _in_y_units(self, values: Floats) -> Floats:
-        scaling = self.scaling
-        if self.rotation.y_basis is not None:
-            values = values @ self.rotation.y_basis.T
-        if self.responses == scaling.y_unit.size:
-            return values * scaling.y_unit
-        widened = np.zeros((len(values), scaling.y_unit.size))
-        widened[:, scaling.responses] = values
-        return widened * scaling.y_unit
 
-    def _in_x_units(self, values: Floats) -> Floats:
-        scaling = self.scaling
-        widened = np.zeros((scaling.x_unit.size, values.shape[1]))
-        widened[scaling.predictors] = values
-        return widened / scaling.x_unit[:, None]
-
-    @cached_property
-    def _bases(self) -> dict[str, Floats]:
-        bases = {}
-        if self.rotation.x_basis is not None:
-            bases["x_basis"] = self._in_x_units(self.rotation.x_basis)
-        if self.rotation.y_basis is not None:
-            bases["y_basis"] = self._in_y_units(np.eye(len(self.yt)))
-        return bases
-
-    def coefficients(self, setting: Setting, solution: Solution) -> Coefficients:
-        scaling, (rows, block) = self.scaling, self.block(solution)
-        free, rows, block = block[: scaling.free], rows[scaling.free :], block[scaling.free :]
-        b: Sparse | Factored
-        if self.penalty.rotation_invariant:
-            b = self._factored(block)
-            return Coefficients(scaling.fixed_effects(free, b.times(scaling.x_profile)), b)
-        rows = scaling.predictors[rows - scaling.free]
-        if setting.rank:
-            left, right = _low_rank(block, setting.rank)
-            parts = {"left": left / scaling.x_unit[rows, None], "right": self._in_y_units(right)}
-            b = Factored(parts, rows)
-        block = self._in_y_units(block) / scaling.x_unit[rows, None]
-        if not setting.rank:
-            i, k = np.nonzero(block)
-            b = Sparse(rows[i].astype(np.int32), k.astype(np.int32), block[i, k])
-        return Coefficients(scaling.fixed_effects(free, scaling.x_profile[:, rows] @ block), b)
-
-    def _factored(self, core: Floats) -> Factored:
-        parts = {"left": core}
-        if self.penalty.low_rank:
-            parts["left"], parts["right"] = _low_rank(core)
-        if self.rotation.x_basis is None:
-            parts["left"] = self._in_x_units(parts["left"])
-        if self.rotation.y_basis is None:
-            last = list(parts)[-1]
-            parts[last] = self._in_y_units(parts[last])
-        return Factored(self._bases | parts)
-
-
-def _low_rank(b: Floats, most: int | None = None) -> tuple[Floats, Floats]:
-    _, singular, vt = np.linalg.svd(b, full_matrices=False)
-    right = vt[: numerical_rank(singular)][:most]
-    return b @ right.T, right
+def _scaled(data: Data, scaling: Scaling) -> tuple[Design, Floats, Floats | None]:
+    """X, Y' and Y's observed cells, with each sample times the root of its share of the weight."""
+    root = np.sqrt(data.weights / data.weights.sum())
+    x, y = SharedDesign(data, scaling, root), scaling.targets(data) * root[:, None]
+    if scaling.free:
+        return x, by_variable(np.nan_to_num(y)), by_variable(1.0 - np.isnan(y))
+    if len(y) < 1.5 * (x.variables + y.shape[1]):
+        return x, by_variable(y), None
+    xt, yt = map(by_variable, fewer_rows(x.whole().T[: len(y)], y))
+    return Design(xt), yt, None

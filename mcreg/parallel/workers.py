@@ -49,6 +49,15 @@ class Workers:
 
         return run
 
+    def all(self, shared: Any, function: Callable[..., Any], tasks: list[Any]) -> list[Any]:
+        """A job that is one list of tasks, each a step of the progress bar."""
+        self.expect(len(tasks))
+        results = []
+        for result in self.on(shared)(function, tasks):
+            results.append(result)
+            self.done(1)
+        return results
+
     def expect(self, steps: int) -> None:
         """Tell the progress bar how many steps are still to come."""
         if self.bar is not None:

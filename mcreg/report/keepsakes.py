@@ -28,7 +28,7 @@ def sample_tables(study: Study, rows: Ints, predicted: Floats | None) -> dict[st
     if labels := study.sheet.everything(rows):
         tables["plot_samples"] = pd.DataFrame(labels, ids)
     if predicted is not None:
-        for name, values in (("observed", study.data.y[rows]), ("predicted", predicted)):
+        for name, values in (("observed", study.data.y[rows]), ("predicted", predicted[rows])):
             tables[f"plot_{name}"] = pd.DataFrame(values, ids, study.schema.responses)
     return tables
 

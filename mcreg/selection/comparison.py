@@ -36,11 +36,7 @@ def compare(
     scale, entrants = methods[0].model.scale, [*methods, None]
     tested = held_out(folds)
     tasks = [(rows, method, scale, inner, accuracy) for rows in tested for method in entrants]
-    workers.expect(len(tasks))
-    results = []
-    for result in workers.on(data)(_test, tasks):
-        results.append(result)
-        workers.done(1)
+    results = workers.all(data, _test, tasks)
 
     overall, compared = Scaling(data.weighted(), scale), []
     for place, method in enumerate(entrants):

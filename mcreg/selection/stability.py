@@ -57,11 +57,7 @@ def frequencies(
     rank = model.rank[0] if isinstance(model.rank, tuple) else None
     setting = Setting(model.penalty, plan.tau, rank, model.known_error_variance)
     tasks = [(rows, model, setting, size, accuracy) for rows in _halves(data, plan)]
-    workers.expect(len(tasks))
-    selections = []
-    for selection in workers.on(data)(_first_to_enter, tasks):
-        selections.append(selection)
-        workers.done(1)
+    selections = workers.all(data, _first_to_enter, tasks)
     units, times = np.unique(np.concatenate(selections), return_counts=True)
     short = sum(selection.size < size for selection in selections)
     return Frequencies(

@@ -57,15 +57,11 @@ class Method:
             once = replace(selection, repeats=1)
             folds = random_folds(len(data.y), data.groups, once, "the number of inner folds")
             found = search(data, folds, self.model, self.grid, once, accuracy, INLINE)
-        chosen, doubts = (
-            found.winner.chosen,
-            {
-                "some fits did not converge. Raise --max-iter": any(
-                    v.unconverged for v in found.validations
-                ),
-                "the best lambda was the smallest that it had": found.winner.at_smallest_lambda,
-            },
-        )
+        chosen, unconverged = found.winner.chosen, any(v.unconverged for v in found.validations)
+        doubts = {
+            "some fits did not converge. Raise --max-iter": unconverged,
+            "the best lambda was the smallest that it had": found.winner.at_smallest_lambda,
+        }
         place = chosen.trials[0].fit.place | ({"lambda": None} if len(chosen.trials) > 1 else {})
         return Estimate(chosen.coefficients(data.shape[1]), place, list(filter(doubts.get, doubts)))
 

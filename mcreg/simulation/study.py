@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from mcreg.arrays import Floats
 from mcreg.model.data import Data
 from mcreg.options import Accuracy, Design, Grid, Selection
-from mcreg.selection.tuning import Method
+from mcreg.parallel.workers import Workers
+from mcreg.selection.tuning import Method, doubt_notices
 from mcreg.simulation.designs import Simulated, generate
 
 
@@ -21,6 +24,26 @@ class Plan:
     selection: Selection
     accuracy: Accuracy
 
+    def run(
+        self, designs: list[Design], replicates: int, workers: Workers
+    ) -> tuple[dict[str, pd.DataFrame], list[str]]:
+        """The tables and the notices."""
+        tasks = [(design, number + 1) for design in designs for number in range(replicates)]
+        rows, doubts = zip(*workers.all(self, Plan.replicate, tasks), strict=True)
+        values = pd.DataFrame(chain.from_iterable(rows)).astype({"setting": float})
+        keys = ["model", "setting", "method", "metric"]
+        statistics = [
+            (*key, *statistic(key[-1], own.to_numpy()))
+            for key, own in values.groupby(keys, sort=False)["value"]
+        ]
+        said = [
+            notice
+            for place, name in enumerate(self.methods)
+            for notice in doubt_notices(name, [each[place] for each in doubts], "replicate")
+        ]
+        study = pd.DataFrame(statistics, columns=[*keys, "value", "se"])
+        return {"study": study, "replicates": values}, said
+
     def replicate(
         self, design: Design, number: int
     ) -> tuple[list[dict[str, Any]], list[list[str]]]:
@@ -29,8 +52,7 @@ class Plan:
         Returns a row for each method and metric, and each method's doubts.
         """
         setting = int(np.float64(design.setting).view(np.uint64))
-        drawn, rows = generate(design, (design.seed, setting, number)), []
-        doubts = []
+        drawn, rows, doubts = generate(design, (design.seed, setting, number)), [], []
         data, truth = Data.of(drawn.x, drawn.y), drawn.truth
         tau = truth.y_error / truth.link if truth.link else np.inf
         place = {"model": design.model, "setting": design.setting, "replicate": number}

@@ -57,7 +57,7 @@ def origin(objective: Objective, accuracy: Accuracy) -> Solution:
         return Solution(lam, units, point.site.b, waiting=waiting, entry_points=entry_points)
     lam = penalty.lambda_max(gradient[penalised], factors[penalised], loss.x.whole()[penalised])
     everything = objective.units_of(np.arange(len(factors)))
-    return Solution(lam, everything, embed(point.site.b, units, everything))
+    return Solution(lam, everything, _embed(point.site.b, units, everything))
 
 
 def solve_unpenalised(
@@ -96,7 +96,7 @@ def solve(objective: Objective, lam: float, start: Solution, accuracy: Accuracy)
     while True:
         grown = np.sort(np.concatenate([units, entering]))
         problem = Subproblem(objective, lam, grown)
-        b, budget = embed(b, units, grown), accuracy.max_iter - iterations
+        b, budget = _embed(b, units, grown), accuracy.max_iter - iterations
         point, kkt, spent = minimise(problem, b, pace, tol, budget)
         units, b, iterations = grown, point.site.b, iterations + spent
         if not isinstance(penalty, SparsePenalty) or kkt == np.inf:
@@ -137,7 +137,7 @@ def _queue(
     return units, entry_points[units].astype(float)
 
 
-def embed(b: Floats, units: Ints, more_units: Ints) -> Floats:
+def _embed(b: Floats, units: Ints, more_units: Ints) -> Floats:
     embedded = np.zeros((more_units.size, b.shape[1]))
     embedded[np.searchsorted(more_units, units)] = b
     return embedded
