@@ -26,7 +26,7 @@ def at(loss, b, rows, cols):
         np.empty(rows.size),
     )
     work = on.workspace()
-    point = Evaluation(on, values, *on.kernel(on.block, values, gradient, *work), *work)
+    point = Evaluation(on, values, *on.kernel(on.block, values, gradient, work), work)
     vars(point)["gradient"] = gradient
     return point
 

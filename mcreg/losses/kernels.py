@@ -25,11 +25,11 @@ from mcreg.compiled import (
 # (X', Y', observed cells or nothing, rows, cols), and a vector and a matrix of the loss's own
 Block = tuple[Floats, Floats, Floats, Ints, Ints, Floats, Floats]
 BLOCK = types.Tuple((MATRIX, MATRIX, MATRIX, INDICES, INDICES, VECTOR, MATRIX))
-# evaluate(block, b, gradient, a, latent) fills the gradient at the entries, and a = (RW)'. It
+# evaluate(block, b, gradient, a) fills the gradient at the entries, and a = (RW)'. It
 # returns the loss, κ and the term that κ multiplies. κ may be estimated at b, so two points are
 # compared by their losses at one κ.
 Value = tuple[float, float, float]
-EVALUATE = types.UniTuple(types.float64, 3)(BLOCK, VECTOR, OUT_VECTOR, OUT_MATRIX, OUT_MATRIX)
+EVALUATE = types.UniTuple(types.float64, 3)(BLOCK, VECTOR, OUT_VECTOR, OUT_MATRIX)
 
 # Fortran takes even its flags by address.
 _N, _T, _R, _U = (np.array([ord(flag)], np.uint8) for flag in "NTRU")
@@ -192,7 +192,7 @@ def _finish(block: Block, a: Floats, predictors: Floats, gradient: Floats, mixed
 
 
 @kernel(EVALUATE)
-def quadratic(block: Block, b: Floats, gradient: Floats, a: Floats, _: Floats) -> Value:
+def quadratic(block: Block, b: Floats, gradient: Floats, a: Floats) -> Value:
     """tr(RWR') − 2⟨tilt, B⟩ with a fixed W = I − F'F. The tilt and F may be empty."""
     xt, tilt, frozen = block[0], block[5], block[6]
     _residuals(block, b, a)
@@ -213,65 +213,81 @@ def quadratic(block: Block, b: Floats, gradient: Floats, a: Floats, _: Floats) -
     return _trace(residual, a) - 2 * linear, 0.0, 0.0
 
 
+@helper
+def _add_inverse(out: Floats, weight: float, root: Floats) -> float:
+    """Add `weight` times the inverse of the matrix that `root` comes from. Return its log det."""
+    inverse, log_det = np.zeros(root.shape), 0.0
+    for i in range(len(root)):
+        inverse[i, i] = weight
+        log_det += 2 * np.log(root[i, i])
+    _whiten(inverse, root)
+    for i in range(len(root)):
+        for j in range(len(root)):
+            out[i, j] += inverse[i, j]
+    return log_det
+
+
 @kernel(EVALUATE)
-def linked(block: Block, b: Floats, gradient: Floats, a: Floats, latent: Floats) -> Value:
+def linked(block: Block, b: Floats, gradient: Floats, a: Floats) -> Value:
     """tr(RWR') + κ log det(W⁻¹) with W = (I + C'C)⁻¹, where C = link × B and link = √(Φ/τ).
 
-    κ is a given share of the trace, which the gradient takes as fixed.
-
-    It also fills latent = X' + ΦB a / τ, which estimates the error-free predictors. The trace's
-    gradient is −2 latent a'.
+    κ is a given share of the trace, which the gradient takes as fixed. That gradient is
+    −2 (X'a' + link × C (aa' − κW)). W is inverted on the smaller side of B.
     """
     xt, yt, _, rows, cols, link, share = block
     (s, n), q = xt.shape, yt.shape[0]
     by_row, by_col = np.bool_(False), np.bool_(True)
     _residuals(block, b, a)
-    residual, c = a.copy(), np.empty(b.size)
+    if s == 0:
+        return _trace(a, a), share[0, 0] * _trace(a, a), 0.0
+    residual, c, root = a.copy(), np.empty(b.size), np.zeros((min(s, q), min(s, q)))
     for e in range(b.size):
         c[e] = b[e] * link[rows[e]]
     gradient.fill(0.0)
-    latent.fill(0.0)
-    if s == 0:
-        return _trace(a, a), share[0, 0] * _trace(a, a), 0.0
-
-    side = min(s, q)
-    root = np.zeros((side, side))
-    if q <= s:
+    if q < s:
         _add_gram(root, c, cols, rows, s, by_col)
-        finite = _factorise(root)
-        _whiten(a, root)
-        _add_product(latent, c, rows, cols, a, by_row)
-    else:  # Woodbury: invert on the side of the rows
+    else:
         _add_gram(root, c, rows, cols, q, by_row)
-        finite = _factorise(root)
-        _add_product(latent, c, rows, cols, a, by_row)
-        _whiten(latent, root)
-        for e in range(b.size):
-            c[e] = -c[e]
-        _add_product(a, c, cols, rows, latent, by_col)
-    if not finite:
+    if not _factorise(root):
         return np.inf, 0.0, 0.0
+
+    small, log_det = np.zeros(root.shape), 0.0
+    if q < s:
+        _whiten(a, root)
+        trace = _trace(residual, a)
+        _add_gram(small, a.reshape(a.size), rows, cols, n, by_row)
+        for i in range(q):
+            for j in range(i):
+                small[j, i] = small[i, j]
+        if share[0, 0]:
+            log_det = _add_inverse(small, -share[0, 0] * trace, root)
+        pulled = np.zeros((s, q))
+        _add_product(pulled, c, rows, cols, small, by_row)
+        for e in range(b.size):
+            gradient[e] = link[rows[e]] * pulled[rows[e], cols[e]]
+        _finish(block, a, xt, gradient, by_col)
+        return trace * (1 + share[0, 0] * log_det), share[0, 0] * trace, log_det
+
+    # Woodbury: with K = (I + CC')⁻¹, Ca = KCR', a = R' − C'(Ca), and CW = KC.
+    latent = np.zeros((s, n))
+    _add_product(latent, c, rows, cols, a, by_row)
+    _whiten(latent, root)
+    for e in range(b.size):
+        c[e] = -c[e]
+    _add_product(a, c, cols, rows, latent, by_col)
+    trace = _trace(residual, a)
+    if share[0, 0]:
+        log_det, dense = _add_inverse(small, share[0, 0] * trace, root), np.zeros((q, s))
+        for e in range(b.size):
+            dense[cols[e], rows[e]] = c[e]
+        _add_entries(gradient, rows, cols, small, dense)
+        for e in range(b.size):
+            gradient[e] *= link[rows[e]]
     for j in range(s):
         for i in range(n):
             latent[j, i] = xt[j, i] + link[j] * latent[j, i]
-
-    trace, log_det = _trace(residual, a), 0.0
-    kappa = share[0, 0] * trace
-    if kappa:  # the gradient of its term is 2κ link × CW
-        inverse, dense = np.zeros((side, side)), np.zeros((max(s, q), side))
-        for e in range(b.size):
-            i, k = (rows[e], cols[e]) if q <= s else (cols[e], rows[e])
-            dense[i, k] = b[e] * link[rows[e]]
-        for i in range(side):
-            inverse[i, i] = 1.0
-            log_det += 2 * np.log(root[i, i])
-        _whiten(inverse, root)
-        left, right = (dense, inverse) if q <= s else (inverse, dense)
-        _add_entries(gradient, rows, cols, left, right)
-        for e in range(b.size):
-            gradient[e] *= -kappa * link[rows[e]]
     _finish(block, a, latent, gradient, by_col)
-    return trace + kappa * log_det, kappa, log_det
+    return trace * (1 + share[0, 0] * log_det), share[0, 0] * trace, log_det
 
 
 @kernel(types.void(OUT_MATRIX, INDICES, INDICES, *[MATRIX] * 5, types.float64))

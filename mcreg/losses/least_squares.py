@@ -134,8 +134,8 @@ class Restriction:
         least_squares = n * (4.0 * self.rows.size + 4 * q)
         return 2 * least_squares + 2 * n * min(s, q) ** 2 if self.loss.coupled else least_squares
 
-    def workspace(self) -> tuple[Floats, Floats]:
-        return aligned(*self.loss.yt.shape), aligned(*self.xt.shape)
+    def workspace(self) -> Floats:
+        return aligned(*self.loss.yt.shape)
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,6 @@ class Evaluation:
     kappa: float  # these two are 0 except in the likelihood
     log_det: float
     a: Floats  # (RW)'
-    latent: Floats  # on the restriction's rows, if the kernel fills it
 
     def dense(self) -> Floats:
         """B on the restriction's rows."""

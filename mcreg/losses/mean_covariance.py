@@ -89,14 +89,14 @@ class MeanCovariance(LeastSquares):
     def full_gradient(self, at: Evaluation, slack: float) -> Floats:
         gradient, on = super().full_gradient(at, slack), at.on
         if self.coupled:
-            gradient[on.predictors] -= (at.latent - on.xt) @ (2 * at.a.T)
-            if at.kappa:
-                c = at.dense() * on.vector[:, None]
-                gradient[on.predictors] += 2 * at.kappa * on.vector[:, None] * _times_w(c)
+            link = on.vector[:, None]
+            c = at.dense() * link
+            pull = np.linalg.multi_dot([c, at.a, at.a.T]) - (at.kappa and at.kappa * _times_w(c))
+            gradient[on.predictors] -= 2 * link * pull
         return gradient
 
     def hessian(self, at: Evaluation, bases: Bases) -> Hessian:
-        """With P = ΦB/τ and u the row of `latent` that belongs to an entry, half the Hessian
+        """With P = ΦB/τ and u the row of X' + Pa that belongs to an entry, half the Hessian
         between entries e = (i, k) and f = (j, h) is
 
             (u_e·u_f) W_kh + (u_e·a_h)(PW)_jk + (u_f·a_k)(PW)_ih − κ (PW)_ih (PW)_jk
@@ -109,11 +109,12 @@ class MeanCovariance(LeastSquares):
         w = np.linalg.inv(np.eye(len(a)) + c.T @ c)
         pw = link * c @ w
         pwp = pw @ (link * c).T - np.diagflat(link**2)
+        products = self._products(at.on, at.on.xt + link * c @ a, bases)
         if bases:
             left, right = bases
             a, w = right.T @ a, right.T @ w @ right
             pw, pwp = left.T @ pw @ right, left.T @ pwp @ left
-        aa, products = a @ a.T, self._products(at.on, at.latent, bases)
+        aa = a @ a.T
 
         def among(rows: Ints, cols: Ints) -> Floats:
             u = products(rows, cols)

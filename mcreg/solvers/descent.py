@@ -29,14 +29,14 @@ def descend(
     Returns the point, the step length to start with next, and the steps spent.
     """
     on, flat, gradient = problem.loss, b.flatten(), np.empty(b.size)
-    a, latent = on.workspace()
+    a = on.workspace()
     value, loss, kappa, log_det, step, spent = _descend(
-        on.kernel, on.block, a, latent,
+        on.kernel, on.block, a,
         problem.penalty.prox, problem.parameters, problem.level, problem.ridge, problem.metric,
         flat, gradient, b.shape[1], problem.rounding(b), step, target, budget,
     )  # fmt: skip
     site = Site(flat.reshape(b.shape), gradient.reshape(b.shape), problem.level, problem.lam)
-    point = Point(site, value, Evaluation(on, flat, loss, kappa, log_det, a, latent))
+    point = Point(site, value, Evaluation(on, flat, loss, kappa, log_det, a))
     return point, max(step, _SHORTEST), spent
 
 
@@ -107,7 +107,7 @@ def _add_ridge(gradient: Floats, b: Floats, ridge: Floats, width: int) -> float:
 
 _FLOAT = types.float64
 _SIGNATURE = types.Tuple((*[_FLOAT] * 5, types.intp))(
-    types.FunctionType(EVALUATE), BLOCK, OUT_MATRIX, OUT_MATRIX,
+    types.FunctionType(EVALUATE), BLOCK, OUT_MATRIX,
     types.FunctionType(PROX), OUT_VECTOR, VECTOR, VECTOR, VECTOR,
     OUT_VECTOR, OUT_VECTOR, types.intp, _FLOAT, _FLOAT, _FLOAT, types.intp,
 )  # fmt: skip
@@ -115,14 +115,14 @@ _SIGNATURE = types.Tuple((*[_FLOAT] * 5, types.intp))(
 
 @kernel(_SIGNATURE)
 def _descend(
-    evaluate: Any, block: Any, a: Floats, latent: Floats,
+    evaluate: Any, block: Any, a: Floats,
     prox: Any, parameters: Floats, level: Floats, ridge: Floats, metric: Floats,
     out_b: Floats, out_gradient: Floats, width: int, rounding: float,
     step: float, target: float, budget: int,
 ) -> tuple[float, float, float, float, float, int]:  # fmt: skip
     b, gradient, m, units = out_b, out_gradient, out_b.size, level.size
     new_b, new_gradient, steps, smooth = b.copy(), np.empty(m), np.zeros(units), ridge.any()
-    loss, kappa, log_det = evaluate(block, b, gradient, a, latent)
+    loss, kappa, log_det = evaluate(block, b, gradient, a)
     value = loss + prox(new_b.reshape((units, width)), steps, level, parameters)
     value += _add_ridge(gradient, b, ridge, width) if smooth else 0.0
 
@@ -150,7 +150,7 @@ def _descend(
                 break
             size = np.sqrt(_squares(r, np.intp(0), m) / m) + 1e-100
         spent += 1
-        new_loss, new_kappa, new_log_det = evaluate(block, new_b, new_gradient, a, latent)
+        new_loss, new_kappa, new_log_det = evaluate(block, new_b, new_gradient, a)
         new_value += new_loss + (_add_ridge(new_gradient, new_b, ridge, width) if smooth else 0.0)
         fresh = new_value - (new_kappa - kappa) * new_log_det <= value + rounding
         if not fresh:
@@ -190,8 +190,8 @@ def _descend(
             scales + 1,
         )
 
-    if not fresh:  # `a` and `latent` belong to a step that was refused
-        evaluate(block, b, new_gradient, a, latent)
+    if not fresh:  # `a` belongs to a step that was refused
+        evaluate(block, b, new_gradient, a)
     for e in range(m):
         out_b[e], out_gradient[e] = b[e], gradient[e]
     # Too short a step makes the penalty's own curvature look steep, so err on the long side.
