@@ -251,7 +251,7 @@ def linked(block: Block, b: Floats, gradient: Floats, a: Floats) -> Value:
     if not _factorise(root):
         return np.inf, 0.0, 0.0
 
-    small, log_det = np.zeros(root.shape), 0.0
+    small, log_det = np.zeros(root.shape if q < s or share[0, 0] else (0, 0)), 0.0
     if q < s:
         _whiten(a, root)
         trace = _trace(residual, a)

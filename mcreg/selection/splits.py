@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import nullcontext
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,10 @@ from mcreg.selection.holdout import Holdout
 from mcreg.solvers.working_set import Solution
 
 Guide = Callable[[Problem, Data, Workers], Problem]  # adds what a pilot fit to the data tells
+
+# Brief fits take turns. Side by side they would pass Python's lock back and forth at every small
+# array operation, which is slower than one thread alone.
+_INTERPRETER = Lock()
 
 
 class Splits:
@@ -70,14 +76,20 @@ class Splits:
     ) -> list[tuple[Solution, Any]]:
         """A leg of one path. Each solution comes with its sums of squares, or with its fit."""
         holdout = None if fold is None else self._holdout(fold)
+        problem = holdout.problem if holdout else self.problem
         steps: list[tuple[Solution, Any]] = []
-        for each in walk(holdout.problem if holdout else self.problem, setting, leg, at):
-            if steps:  # only the last one is gone on from
-                steps[-1] = steps[-1][0].bare(), steps[-1][1]
-            steps.append(
-                (each, holdout.squares(each) if holdout else as_fit(self.problem, setting, each))
-            )
+        with _INTERPRETER if at and _is_brief(problem, at) else nullcontext():
+            for each in walk(problem, setting, leg, at):
+                if steps:  # only the last one is gone on from
+                    steps[-1] = steps[-1][0].bare(), steps[-1][1]
+                outcome = holdout.squares(each) if holdout else as_fit(problem, setting, each)
+                steps.append((each, outcome))
         return steps
 
     def predict(self, fold: int, solution: Solution) -> Floats:
         return self._holdout(fold).predict(self.data.take(self.held_out[fold]), solution)
+
+
+def _is_brief(problem: Problem, at: Solution) -> bool:
+    """Whether the next fits spend their time in Python, for want of much arithmetic."""
+    return at.b.size < 100 and problem.x.variables * problem.yt.size < 500_000
