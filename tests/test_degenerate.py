@@ -93,6 +93,11 @@ def test_pure_noise_is_called_no_better_than_empty(seed):
     assert "no better than the empty model" in notices(result)
 
 
+def test_a_grid_that_stops_too_soon_is_named_beside_a_useless_model():
+    said = notices(mcreg.cv(*oracles.problem(), tau="inf", n_lambda=2, lambda_ratio=0.999))
+    assert "no better than the empty model" in said and "smallest, at the edge" in said
+
+
 def test_a_signal_is_not_called_noise():
     assert "no better" not in notices(mcreg.cv(*oracles.problem()))
 

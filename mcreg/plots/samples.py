@@ -28,7 +28,7 @@ def scores(subject: Subject) -> Figure:
         raise InputError("Scores need a model of --penalty nuclear or --rank that is not empty.")
     factors = factorise(b, subject.record.schema)
     shares = factors.strengths**2 / np.square(factors.strengths).sum()
-    titles = [f"Component {k + 1} ({share:.0%} of ‖B‖²)" for k, share in enumerate(shares)]
+    titles = [f"Component {k + 1} ({share:.1%} of ‖B‖²)" for k, share in enumerate(shares)]
     columns = [*factors.scores.T, np.arange(1, len(factors.scores) + 1)]
     figure, (axes,) = panels(1, 1, 5.8 if subject.color else 5, 4.2)
     scatter_samples(subject, [axes], [(columns[0], columns[1])])

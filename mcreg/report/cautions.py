@@ -84,10 +84,11 @@ def about_search(search: Search, study: Study, model: Model, grid: Grid) -> Iter
             f"{count(failures, 'fit')} did not converge, which kept {points} from being selected. "
             "Raise --max-iter."
         )
-    if _no_better_than_empty(validation):
+    if useless := _no_better_than_empty(validation):
         yield "The model predicts no better than the empty model, within the noise of the folds."
-    else:
+    if not useless or grid.lambda_is_set or grid.tau:  # the user's own grid may be the cause
         yield from _edges(validation, model, grid)
+    if not useless:
         setting = best.curve.setting
         yield from _rank_edge(setting.rank, model, scaling)
         if setting.tau == np.inf and validation.curves[-1].setting.tau != np.inf:

@@ -40,7 +40,8 @@ def stability(result: Tables) -> list[str]:
     rows = [[*map(str.capitalize, names), "Frequency", "Selected"]]
     for _, row in table.head(_LEADERS).iterrows():
         rows.append([*row[names], f"{row['frequency']:.2f}", "yes" if row["selected"] else "no"])
-    return [wrap("", verdict), "", *columns(rows, len(names))]
+    rest = ["The rest are in stability.csv."] * (len(table) > _LEADERS)
+    return [wrap("", verdict), "", *columns(rows, len(names)), *rest]
 
 
 def title(metric: str) -> str:
