@@ -10,7 +10,7 @@ run: $(READY)  ## cross-validate the sample data
 test: $(READY)
 	$(BIN)/pytest
 
-test-lowest: $(READY)  ## PYTHON should be the oldest that pyproject.toml allows
+test-lowest:  ## PYTHON should be the oldest that pyproject.toml allows
 	$(PYTHON) -m venv --clear .venv-lowest
 	.venv-lowest/bin/pip install --quiet --editable ".[dev]" \
 		$$(grep -oE '"[a-z-]+>=[0-9.]+"' pyproject.toml | grep -v setuptools | tr -d '"' | sed 's/>=/==/')

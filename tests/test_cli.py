@@ -147,7 +147,11 @@ def test_a_closed_pipe_ends_quietly(run, data):
 def test_the_first_run_says_that_it_compiles_and_can_be_interrupted(data):
     cold = os.environ | {"NUMBA_CACHE_DIR": "cache"}
     with subprocess.Popen(
-        [*PROGRAM, "cv", "X.csv", "Y.csv"], stderr=subprocess.PIPE, text=True, env=cold
+        [*PROGRAM, "cv", "X.csv", "Y.csv"],
+        stderr=subprocess.PIPE,
+        text=True,
+        env=cold,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # `&` makes it ignored
     ) as process:
         assert process.stderr.readline().startswith("Compiling the solver")
         process.send_signal(signal.SIGINT)

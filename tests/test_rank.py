@@ -4,7 +4,7 @@ import numpy as np
 import oracles
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize
@@ -70,6 +70,8 @@ def test_finite_tau_is_no_worse_than_a_general_optimiser(penalty, lam, missing):
     missing=st.sampled_from([0.0, 0.15]),
     seed=st.integers(0, 999),
 )
+# Here a start that is not kept uses up its iterations.
+@example(penalty="group-scad", shape=(15, 40, 4), rank=3, most=None, missing=0.15, seed=166)
 def test_limits_and_optimality_outside_the_solver(penalty, shape, rank, most, missing, seed):
     x, y = oracles.problem(*shape, seed, missing=missing)
     x -= x.mean(axis=0)

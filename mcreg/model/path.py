@@ -82,7 +82,7 @@ def _stride(objective: Objective, at: Solution, lam: float, accuracy: Accuracy) 
         recent.append(at.iterations)
         left -= at.iterations
     else:
-        allowed = left
+        allowed = max(left, 1)
     at = solve_from_both_sides(
         objective, lam, at, replace(accuracy, max_iter=allowed), bool(stones)
     )

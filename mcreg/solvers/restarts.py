@@ -17,6 +17,7 @@ def solve_from_both_sides(
     """The better of the warm start and of the leading directions of the fit with no limit.
 
     The second is tried when the rank is first reached, at intervals after that, and on `insist`.
+    Each start has its own budget of iterations, and only that of the one kept is charged.
     """
     penalty, warm = objective.penalty, solve(objective, lam, start, accuracy)
     if not isinstance(penalty, Constrained) or warm.ran_away or penalty.binding(warm.b) is None:
@@ -31,6 +32,4 @@ def solve_from_both_sides(
     b = penalty.admit(wide.b, objective.loss.x.rows(wide.units))
     other = solve(objective, lam, Solution(lam, wide.units, b, pace=warm.pace), accuracy)
     better = not warm.converged or other.objective < warm.objective - 1e-9 * abs(warm.objective)
-    spent = warm.iterations + wide.iterations + other.iterations
-    best = other if better and other.converged else warm
-    return replace(best, iterations=spent, unconstrained=wide)
+    return replace(other if better and other.converged else warm, unconstrained=wide)
