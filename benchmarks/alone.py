@@ -99,7 +99,7 @@ def commands(scratch: Path) -> None:
     heading("Other commands", "Work", "Time")
     paper, wide = data_set("paper", scratch), data_set("wide", scratch)
     row("`mcreg --help`", seconds(median(MCREG, "--help").seconds))
-    least = command("cv", paper, n_lambda=2)
+    least = command("cv", paper, tau=30, n_lambda=2, lambda_ratio=0.9)
     cold, warm = (measure(*least, NUMBA_CACHE_DIR=str(scratch / "cache")) for _ in range(2))
     row("The least `mcreg cv`", seconds(warm.seconds))
     row("Compiling, on the first run", seconds(cold.seconds - warm.seconds))

@@ -91,5 +91,5 @@ class Splits:
 
 
 def _is_brief(problem: Problem, at: Solution) -> bool:
-    """Whether the next fits spend their time in Python, for want of much arithmetic."""
-    return at.b.size < 100 and problem.x.variables * problem.yt.size < 500_000
+    """Whether the next fits take small Newton steps, and so spend their time in Python."""
+    return at.pace.stiff and at.b.size < 100 and problem.x.variables * problem.yt.size < 500_000
