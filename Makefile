@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 READY = .venv/installed
+IN_PARALLEL = --numprocesses auto --maxprocesses 4
 
 .PHONY: run test test-lowest check reference bench install
 
@@ -8,13 +9,13 @@ run: $(READY)  ## cross-validate the sample data
 	$(BIN)/mcreg cv sample_data/X.csv sample_data/Y.csv --overwrite
 
 test: $(READY)
-	$(BIN)/pytest
+	$(BIN)/pytest $(IN_PARALLEL)
 
 test-lowest:  ## PYTHON should be the oldest that pyproject.toml allows
 	$(PYTHON) -m venv --clear .venv-lowest
 	.venv-lowest/bin/pip install --quiet --editable ".[dev]" \
 		$$(grep -oE '"[a-z-]+>=[0-9.]+"' pyproject.toml | grep -v setuptools | tr -d '"' | sed 's/>=/==/')
-	.venv-lowest/bin/pytest
+	.venv-lowest/bin/pytest $(IN_PARALLEL)
 
 reference: $(READY)
 	$(BIN)/python tests/reference.py > docs/reference.md
