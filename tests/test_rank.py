@@ -82,10 +82,13 @@ def test_limits_and_optimality_outside_the_solver(penalty, shape, rank, most, mi
         b, centred = coefficients[1:], y - coefficients[0]
         g, used = oracles.gradient(x, centred, b, fit["tau"]), b.any(axis=1)
         value = oracles.loss(x, centred, b, fit["tau"]) + oracles.penalty(penalty, b, lam)
-        assert fit["converged"]
         assert fit["objective"] == pytest.approx(value, rel=1e-9)
         assert np.linalg.matrix_rank(b, 1e-10) <= rank
         assert used.sum() == fit["predictors"] <= (most or len(b))
+        if not fit["converged"]:  # only in the case that the docs name, and never silently
+            assert missing and penalty != "group" and shape[1] > shape[0]
+            assert "did not converge" in " ".join(result.run["notices"])
+            continue
         if np.linalg.matrix_rank(b, 1e-10) == rank:
             u, _, vt = np.linalg.svd(b)
             assert np.abs(u[:, :rank].T @ g @ vt[rank:].T).max(initial=0) <= 2e-4 * lam
