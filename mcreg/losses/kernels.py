@@ -251,10 +251,10 @@ def linked(block: Block, b: Floats, gradient: Floats, a: Floats) -> Value:
     if not _factorise(root):
         return np.inf, 0.0, 0.0
 
-    small, log_det = np.zeros(root.shape if q < s or share[0, 0] else (0, 0)), 0.0
+    log_det = 0.0
     if q < s:
         _whiten(a, root)
-        trace = _trace(residual, a)
+        trace, small = _trace(residual, a), np.zeros((q, q))
         _add_gram(small, a.reshape(a.size), rows, cols, n, by_row)
         for i in range(q):
             for j in range(i):
@@ -277,7 +277,8 @@ def linked(block: Block, b: Floats, gradient: Floats, a: Floats) -> Value:
     _add_product(a, c, cols, rows, latent, by_col)
     trace = _trace(residual, a)
     if share[0, 0]:
-        log_det, dense = _add_inverse(small, share[0, 0] * trace, root), np.zeros((q, s))
+        small, dense = np.zeros((s, s)), np.zeros((q, s))
+        log_det = _add_inverse(small, share[0, 0] * trace, root)
         for e in range(b.size):
             dense[cols[e], rows[e]] = c[e]
         _add_entries(gradient, rows, cols, small, dense)
