@@ -17,6 +17,8 @@ from mcreg.arrays import Bools, Floats, Ints, chunks
 from mcreg.data.dataset import Dataset
 from mcreg.data.moments import COLLINEAR, Moments
 
+_UNOBSERVED = 1e-10  # a smaller share of a term's sum of squares is rounding error
+
 
 @dataclass(frozen=True)
 class Estimable:
@@ -120,10 +122,13 @@ def _orthonormalising(weighted: Floats, moments: Moments) -> Floats:
 
 def _regress(terms: Floats, values: Floats) -> tuple[Floats, Floats]:
     """Regress each column's observed cells on orthonormal terms: effects and residual norms."""
-    effects = terms.T @ np.nan_to_num(values)
-    for k in np.flatnonzero(np.isnan(values).any(axis=0)):
-        seen = ~np.isnan(values[:, k])
-        effects[:, k] = np.linalg.lstsq(terms[seen], values[seen, k], rcond=COLLINEAR)[0]
+    effects, missing = terms.T @ np.nan_to_num(values), np.isnan(values)
+    for k in np.flatnonzero(missing.any(axis=0)):
+        # Without the missing rows USV', the terms' Gram matrix is I − VS²V'.
+        _, singular, vt = np.linalg.svd(terms[missing[:, k]], full_matrices=False)
+        left = 1 - singular**2
+        inverse = 1 / np.where(left > _UNOBSERVED, left, np.inf)
+        effects[:, k] += (inverse - 1) * (vt @ effects[:, k]) @ vt
     return effects, np.linalg.norm(np.nan_to_num(values - terms @ effects), axis=0)
 
 
