@@ -28,11 +28,6 @@ class Sparse:
             (i if rows is None else rows[i]).astype(np.int32), k.astype(np.int32), block[i, k]
         )
 
-    @property
-    def complexity(self) -> int | None:
-        """A count that grows as the penalty weakens, if the model has one."""
-        return self.values.size
-
     def size(self) -> tuple[int, int]:
         """The numbers of nonzero entries and of nonzero rows."""
         return self.values.size, int(np.count_nonzero(self._starts_a_row()))
@@ -67,10 +62,6 @@ class Factored:
     @property
     def rank(self) -> int | None:
         return len(self.parts["right"]) if "right" in self.parts else None
-
-    @property
-    def complexity(self) -> int | None:
-        return self.rank if self.rows is None else self.rows.size
 
     def size(self) -> tuple[int, int]:
         if not self.parts["left"].any():

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import count, product
 
 import numpy as np
 
 from mcreg.errors import NothingToFit
+from mcreg.estimators.base import FittedModel
 from mcreg.estimators.problem import Problem
 from mcreg.estimators.requirements import require_unique_fit
 from mcreg.estimators.setting import Setting
@@ -17,8 +19,9 @@ from mcreg.options.model import LAMBDA_RATIO, N_LAMBDA
 
 LAMBDA_STEP = LAMBDA_RATIO ** (1 / (N_LAMBDA - 1))  # between neighbours on the default grid
 _LEAST_LAMBDA_RATIO = 1e-6  # cross-validation may go this far down, as spectra need
-_TAU_MULTIPLES = (100, 30, 10, 3, 1)  # of τ₀; on real data the best τ is rarely below τ₀
-_FURTHER_TAU_MULTIPLES = (0.3, 0.1, 0.03, 0.01, 0.003, 0.001)
+# The grid of τ takes half-decade steps from τ₀, below which the best τ rarely lies on real data.
+_LARGEST_TAU_STEP, _LEAST_TAU_STEP = 4, -6  # `fit` starts at 100 τ₀, and `cv` can reach τ₀ / 1000
+TAU_REFINEMENT = 10**0.25  # the ratio between neighbours where that grid is refined
 _ERROR_SHARES = (0, 0.05, 0.1, 0.2, 0.3, 0.5)  # of X's variance, where the error variance is tuned
 # Where the covariance model helps, the best τ is once or twice ‖B'ΦB‖₂ of least squares. At a τ far
 # above that, W is close to I. So the search for τ starts at this multiple of that norm.
@@ -34,27 +37,21 @@ class Axes:
 
     penalty: str
     taus: Sequence[float | None]
-    further_taus: list[float]  # cross-validation adds these while the smallest τ is the best
+    searches_tau: bool  # whether cross-validation goes on from τ = ∞ to `taus_to_search`
     error_variances: Sequence[float | None]
     lambdas: list[float]
 
     @classmethod
     def of(cls, problem: Problem, grid: Grid, extend: bool = False) -> Axes:
         """With `extend`, the default axes go on as far as cross-validation may need them."""
-        penalty, (taus, further_taus) = problem.model.penalty, _taus(problem, grid)
+        penalty, taus = problem.model.penalty, _taus(problem, grid)
         lambda_max = max(problem.null_fit(Setting(penalty, tau)).lam for tau in taus)
-        if extend and not grid.tau:
-            taus, further_taus = taus[:1], [*filter(None, taus[1:]), *further_taus]
+        if searches_tau := extend and not grid.tau and len(taus) > 1:
+            taus = taus[:1]
         lambdas = lambda_values(problem, grid, lambda_max, extend)
         if lambdas[-1] == 0:
             require_unique_fit(problem)
-        return cls(penalty, taus, further_taus, _error_variances(problem), lambdas)
-
-    def taus_to_search(self, covariance_norm: float) -> list[float]:
-        """The further values of τ, from the last that is well above the norm, but at least 3 τ₀."""
-        large = self.further_taus[: _TAU_MULTIPLES.index(3) + 1]
-        skipped = sum(tau >= _FIRST_TAU * covariance_norm for tau in large[1:])
-        return self.further_taus[skipped:]
+        return cls(penalty, taus, searches_tau, _error_variances(problem), lambdas)
 
     def settings(self, taus: Sequence[float | None], ranks: Ranks) -> list[Setting]:
         return [Setting(self.penalty, *each) for each in product(taus, ranks, self.error_variances)]
@@ -69,11 +66,11 @@ def lambda_values(problem: Problem, grid: Grid, lambda_max: float, extend: bool)
     if lambda_max == 0:
         raise NothingToFit("No penalised predictor is correlated with any response, so B is 0.")
     if grid.lambda_is_set or not extend:
-        count, ratio = grid.n_lambda or N_LAMBDA, grid.lambda_ratio or LAMBDA_RATIO**exponent
+        size, ratio = grid.n_lambda or N_LAMBDA, grid.lambda_ratio or LAMBDA_RATIO**exponent
     else:
-        count = 1 + round(np.log(_LEAST_LAMBDA_RATIO) / np.log(LAMBDA_STEP))
+        size = 1 + round(np.log(_LEAST_LAMBDA_RATIO) / np.log(LAMBDA_STEP))
         ratio = _LEAST_LAMBDA_RATIO**exponent
-    return (lambda_max * ratio ** (np.arange(count) / max(count - 1, 1))).tolist()
+    return (lambda_max * ratio ** (np.arange(size) / max(size - 1, 1))).tolist()
 
 
 def search_ranks(problem: Problem, fit_ranks: Callable[[Ranks], int | None]) -> Ranks:
@@ -90,30 +87,49 @@ def search_ranks(problem: Problem, fit_ranks: Callable[[Ranks], int | None]) -> 
     return [best]
 
 
+def taus_to_search(problem: Problem, least_squares: FittedModel) -> list[float]:
+    """Decreasing values of τ, from the least that is well above ‖B'ΦB‖₂, and at least 3 τ₀.
+
+    There are none if the average response alone has a B'ΦB above 100 τ₀. Such coefficients cancel
+    between collinear predictors, and can predict only if these are almost free of error.
+    """
+    root = problem.covariance_root(least_squares)
+    if np.vdot(root, root) > problem.responses * _tau_at(problem, _LARGEST_TAU_STEP):
+        return []
+    gram = root @ root.T if len(root) < root.shape[1] else root.T @ root
+    start = _FIRST_TAU * np.linalg.eigvalsh(gram).max(initial=0)
+    first = next(step for step in count(1) if _tau_at(problem, step) >= start)
+    # Below τ₀ the likelihood shrinks like ridge, which would undo what reweighting gains.
+    last = 0 if problem.model.reweight else _LEAST_TAU_STEP
+    return [_tau_at(problem, step) for step in range(first, last - 1, -1)]
+
+
 def refinements(taus: list[float], best: float) -> list[float]:
     """Quarter-decade steps from the best τ towards each neighbour, or two where it has none."""
     if best == np.inf:
         return []
     added = []
     for side in (1, -1):
-        gaps = [side * np.log10(tau / best) for tau in taus if tau < np.inf]
-        room = min((gap for gap in gaps if gap > 0), default=0.75)
-        added += [best * 10 ** (side * step) for step in (0.25, 0.5, 0.75) if step < room - 0.1]
-    return [float(tau) for tau in added]
+        gaps = [side * math.log(tau / best, TAU_REFINEMENT) for tau in taus if tau < np.inf]
+        room = min((gap for gap in gaps if gap > 0), default=3)
+        added += [best * TAU_REFINEMENT ** (side * step) for step in (1, 2, 3) if step < room - 0.4]
+    return added
 
 
-def _taus(problem: Problem, grid: Grid) -> tuple[Sequence[float | None], list[float]]:
-    """The values of τ of a whole path, and the smaller ones that cross-validation may go on to."""
+def _taus(problem: Problem, grid: Grid) -> Sequence[float | None]:
+    """The values of τ of a whole path."""
     if grid.tau:
-        return grid.tau, []
+        return grid.tau
     if problem.loss.estimates_tau and problem.penalty.is_zero:
-        return [None], []
+        return [None]
     if not problem.tau0:  # no predictor has measurement error, so τ changes nothing
-        return [np.inf], []
-    # Below τ₀ the likelihood shrinks like ridge, which would undo what reweighting gains.
-    multiples = _TAU_MULTIPLES + (() if problem.model.reweight else _FURTHER_TAU_MULTIPLES)
-    taus = [float(f"{problem.tau0 * multiple:.12g}") for multiple in multiples]
-    return [np.inf, *taus[: len(_TAU_MULTIPLES)]], taus[len(_TAU_MULTIPLES) :]
+        return [np.inf]
+    return [np.inf, *(_tau_at(problem, step) for step in range(_LARGEST_TAU_STEP, -1, -1))]
+
+
+def _tau_at(problem: Problem, step: int) -> float:
+    """τ₀ × 1, 3, 10, 30, ... for the steps 0, 1, 2, 3, ... Twelve digits hide rounding error."""
+    return float(f"{problem.tau0 * (1, 3)[step % 2] * 10.0 ** (step // 2):.12g}")
 
 
 def _error_variances(problem: Problem) -> Sequence[float | None]:

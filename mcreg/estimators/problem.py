@@ -140,12 +140,10 @@ class Problem:
         extras = {name: getattr(solution, name) for name in names} | estimates
         return FittedModel(fixed, b, self.scaling.imputed_values, parameters, extras)
 
-    def covariance_norm(self, model: FittedModel) -> float:
-        """‖B'ΦB‖₂ of a model on the scaled data, which has the units of τ."""
+    def covariance_root(self, model: FittedModel) -> Floats:
+        """The nonzero rows of √Φ B on the scaled data. Their squares have the units of τ."""
         scaling, (used, b) = self.scaling, model.in_use()
-        c = b * (scaling.x_unit * np.sqrt(self._all_phi))[used, None] / scaling.y_unit
-        gram = c @ c.T if len(c) < c.shape[1] else c.T @ c
-        return float(np.linalg.eigvalsh(gram).max(initial=0))
+        return b * (scaling.x_unit * np.sqrt(self._all_phi))[used, None] / scaling.y_unit
 
     def _rows(self, solution: Solution) -> tuple[Ints, Floats]:
         """The rows of the solver's B that may be nonzero, and a block with their values."""
@@ -171,13 +169,19 @@ class Problem:
 
 
 def _scaled(data: Dataset, scaling: Scaling) -> tuple[DesignMatrix, Floats, Floats | None]:
-    """X, Y' and Y's observed cells, with each sample times the root of its share of weight."""
+    """X, Y' and Y's observed cells, with each sample times the root of its share of weight.
+
+    Many complete samples are replaced by fewer rows, if they are at least a third of all.
+    """
     root = np.sqrt(data.weights / data.weights.sum())
-    x, y = StandardisedDesign(data, scaling, root), scaling.targets(data) * root[:, None]
-    if scaling.fixed_rows:
-        return x, by_variable(np.nan_to_num(y)), by_variable(1.0 - np.isnan(y))
-    tall = len(y) >= _ROWS_PER_VARIABLE * (x.variables + y.shape[1])
-    if not (tall and data.x.affords(len(y) * x.variables)):
-        return x, by_variable(y), None
-    xt, yt = map(by_variable, fewer_rows(x.whole().T[: len(y)], y))
-    return DesignMatrix(xt), yt, None
+    x: DesignMatrix = StandardisedDesign(data, scaling, root)
+    y = scaling.targets(data) * root[:, None]
+    complete = ~np.isnan(y).any(axis=1)
+    tall = complete.sum() >= max(_ROWS_PER_VARIABLE * (x.variables + y.shape[1]), len(y) / 3)
+    if tall and data.x.affords(len(y) * x.variables):
+        whole = x.whole().T[: len(y)]
+        x_root, y_root = fewer_rows(whole[complete], y[complete])
+        x = DesignMatrix(by_variable(np.vstack([x_root, whole[~complete]])))
+        y = np.vstack([y_root, y[~complete]])
+    observed = by_variable(1.0 - np.isnan(y)) if scaling.fixed_rows else None
+    return x, by_variable(np.nan_to_num(y)), observed

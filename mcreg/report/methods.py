@@ -202,7 +202,7 @@ def _cv(subject: Subject, cite: Citations) -> Iterator[str]:
     elif tuned:
         yield f"We selected {_RULES[options['select']]}."
     yield from _model(subject)
-    if run.get("covariance_model"):
+    if run.get("covariance_model", {}).get("tau"):
         yield f"The best finite τ was compared with τ = ∞ by {_paired_test(TAU_TAIL, cite)}."
     if record.is_selected(subject.point):
         if run.get("expected_error") is not None:

@@ -1,4 +1,4 @@
-"""The cross-validation error along λ in one setting: its minimum, and when it has turned upwards.
+"""The cross-validation error along λ in one setting, and the points that it selects.
 
 Each part of the responses (see `Scorer`) has its own errors, and chooses its own λ.
 """
@@ -17,10 +17,6 @@ from mcreg.estimators.setting import Setting
 from mcreg.selection.scoring import Score, Scorer
 from mcreg.solvers.working_set import Solution
 
-_PATIENCE = 5  # the error has turned after this many values of λ in a row above its minimum
-_NO_RISE = 1e-7  # a relative rise this small is the solver's inaccuracy
-_CLEAR_RISE = 0.01  # on a plateau the error drifts by less than this share
-_LONGEST_PLATEAU = 20  # values of λ, which is a decade of the default grid
 _TIE = 1e-12  # errors that differ by rounding alone
 
 
@@ -60,18 +56,19 @@ class ErrorCurve:
     ended: bool = False  # whether some path can go no further
     diverged: bool = False  # whether some fit of its last point did
     best: Selected | None = None
+    errors: Floats = field(init=False)  # points × parts, once there is a best point
 
     def extend(self, points: list[GridPoint]) -> None:
         self.points += points
         if any(not point.failures for point in self.points):
-            self._errors = self.scorer.part_errors(np.array([each.squares for each in self.points]))
-            self._errors[[point.failures > 0 for point in self.points]] = np.inf
+            self.errors = self.scorer.part_errors(np.array([each.squares for each in self.points]))
+            self.errors[[point.failures > 0 for point in self.points]] = np.inf
             self.best = self._first_within(self._minimum())
 
     def keep_only_the_best_solutions(self) -> None:
         """Drop the solutions of the points that can never have the least error of any part."""
         if self.best:
-            for point in compress(self.points, np.all(self._errors > self._minimum(), axis=1)):
+            for point in compress(self.points, np.all(self.errors > self._minimum(), axis=1)):
                 point.solutions = []
 
     def one_se(self) -> Selected:
@@ -92,34 +89,13 @@ class ErrorCurve:
         ]
         return Selected(self, points, self.scorer.score(self._squares(points)))
 
-    def values_until_turn(self, patient: bool) -> int:
-        """The fewest further values of λ that could show that each part's error has turned.
-
-        On collinear data the error can drift up while the model waits for its next predictor, and
-        then fall by far. A `patient` curve therefore waits for a clear rise in a growing model.
-        """
-        if not self.best:
-            return max(_PATIENCE - len(self.points), 0)
-        least, last = self._errors.min(axis=0), self.points[-1]
-        since = np.argmax(self._errors[::-1] <= least + _NO_RISE * np.abs(least), axis=0)
-        now, needed = last.model.b.complexity, [0]
-        for part in np.flatnonzero(least):
-            before = self.best.points[part].model.b.complexity
-            grown = before is None or now is None or now > before
-            risen = self._errors[-1, part] > least[part] + _CLEAR_RISE * abs(least[part])
-            if since[part] < _PATIENCE:
-                needed.append(_PATIENCE - since[part])
-            elif patient and not last.failures and not (grown and risen):
-                needed.append(min(_PATIENCE, _LONGEST_PLATEAU - since[part]))
-        return int(max(needed))
-
     def _minimum(self) -> Floats:
         """The errors up to which points tie for the least. A corrected error may be negative."""
-        least = self._errors.min(axis=0)
+        least = self.errors.min(axis=0)
         return least + _TIE * np.abs(least)
 
     def _first_within(self, limits: Floats) -> Selected:
-        points = [self.points[i] for i in np.argmax(self._errors <= limits, axis=0)]
+        points = [self.points[i] for i in np.argmax(self.errors <= limits, axis=0)]
         return Selected(self, points, self.scorer.score(self._squares(points)))
 
     def _squares(self, points: list[GridPoint]) -> Floats:

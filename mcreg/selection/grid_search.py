@@ -15,26 +15,30 @@ from mcreg.arrays import Floats
 from mcreg.data.scaling import Estimable
 from mcreg.errors import RunError
 from mcreg.estimators.base import FittedModel
-from mcreg.estimators.grid import Axes, Ranks, refinements, search_ranks
+from mcreg.estimators.grid import (
+    TAU_REFINEMENT,
+    Axes,
+    Ranks,
+    refinements,
+    search_ranks,
+    taus_to_search,
+)
 from mcreg.estimators.setting import Setting
 from mcreg.options import Selection
 from mcreg.options.model import N_LAMBDA
 from mcreg.parallel.workers import Workers
-from mcreg.penalties.base import SparsePenalty
+from mcreg.selection import stopping
 from mcreg.selection.curves import ErrorCurve, GridPoint, Selected, least_error
 from mcreg.selection.folds import calibration_rows
 from mcreg.selection.scoring import TAU_TAIL, Score, Scorer, paired_difference
 from mcreg.selection.splits import PathFit, Splits
+from mcreg.solvers.working_set import Solution
 
 _SEGMENT = 10  # values of λ in one task, on a grid that the user set
 _PREDICTING_FOLDS = 5  # folds that are enough to show how the fits change with the training samples
 # A finite τ also undoes some of the penalty's shrinkage. In simulations without measurement error,
 # that alone lowered the error by up to this share.
 _SLIGHT_GAIN = 0.03
-_LARGE = 2**22  # values of X in a large working set, which take 32 MB
-_GROWTH = 3  # the most that a working set usually grows by, from one λ to the next
-_LARGE_X = 32 * _LARGE  # A smaller X, of under 1 GB, may as well be copied whole.
-_CLEAR_FALL = 0.005  # as a share of what the path has gained so far
 
 _Segment = tuple[ErrorCurve, list[float]]  # the values of λ that a curve takes next
 
@@ -80,6 +84,7 @@ class PenaltySearch:
     chosen: Selected  # one of those two
     empty: Score  # of the model with no predictors
     estimable: list[Estimable]  # in each training fold
+    searched_tau: bool  # whether τ was left to the search, which may rule out every finite value
 
     @property
     def points(self) -> list[GridPoint]:
@@ -125,21 +130,29 @@ class GridSearch:
     def run(self) -> PenaltySearch:
         axes = self._axes
         ranks = search_ranks(self.splits.problem, lambda ranks: self._add(axes.taus, ranks).rank)
-        if axes.further_taus:
+        if axes.searches_tau:
             self._search_tau(ranks)
-        test = self._found().covariance_test if axes.further_taus else None
-        refine = self._selection.refine or (test and test.verdict == "helps")
+        refine = self._selection.refine or (axes.searches_tau and self._covariance_helps())
         if refine and (best_tau := self._best().curve.setting.tau):
             taus = [curve.setting.tau or np.inf for curve in self._curves]
-            self._add(refinements(taus, best_tau), ranks)
+            self._add(refinements(taus, best_tau), ranks, trial=True)
+        self._follow([self._best().curve], trial=False)
         return self._found()
 
     def _search_tau(self, ranks: Ranks) -> None:
-        """Go down in τ for as long as each value is the best so far."""
-        least_squares = self._best().model(self.splits.data.shape[1])
-        for tau in self._axes.taus_to_search(self.splits.problem.covariance_norm(least_squares)):
-            if self._add([tau], ranks).tau != tau:
+        """Go down in τ for as long as each value is the best so far.
+
+        The smallest τ costs the most, so steps are halved once a finite τ helps.
+        """
+        taus = taus_to_search(self.splits.problem, self._best().model(self.splits.data.shape[1]))
+        for i, tau in enumerate(taus):
+            between = [taus[i - 1] / TAU_REFINEMENT] if i > 1 and self._covariance_helps() else []
+            if any(self._add([each], ranks, trial=True).tau != each for each in [*between, tau]):
                 break
+
+    def _covariance_helps(self) -> bool:
+        test = self._found().covariance_test
+        return test is not None and test.verdict == "helps"
 
     def _found(self) -> PenaltySearch:
         best = self._best()
@@ -147,7 +160,7 @@ class GridSearch:
         return PenaltySearch(
             sorted(self._curves, key=lambda curve: curve.setting.complexity), self._axes.lambdas,
             best, one_se, one_se if self._selection.select == "1se" else best,
-            self._empty, list(self._estimable),
+            self._empty, list(self._estimable), self._axes.searches_tau,
         )  # fmt: skip
 
     def validated(self, selected: Selected) -> Validated:
@@ -177,16 +190,21 @@ class GridSearch:
             "raise --max-iter."
         )
 
-    def _add(self, taus: Sequence[float | None], ranks: Ranks) -> Setting:
+    def _add(self, taus: Sequence[float | None], ranks: Ranks, trial: bool = False) -> Setting:
         """Follow the paths of further settings until they stop. Return the best setting so far."""
-        paths = 1 + len(self._folds)
-        settings = self._axes.settings(taus, ranks)
-        curves = [ErrorCurve(setting, self._scorer, [None] * paths) for setting in settings]
+        starts: list[Solution | None] = [None] * (1 + len(self._folds))
+        curves = [
+            ErrorCurve(each, self._scorer, starts) for each in self._axes.settings(taus, ranks)
+        ]
         self._curves += curves
-        while segments := self._next_segments(curves):
-            self._workers.expect(paths * sum(map(self._expected_length, segments)))
-            self._advance(segments)
+        self._follow(curves, trial)
         return self._best().curve.setting
+
+    def _follow(self, curves: list[ErrorCurve], trial: bool) -> None:
+        """A `trial` goes only far enough to show whether its setting is the best so far."""
+        while segments := self._next_segments(curves, trial):
+            self._workers.expect((1 + len(self._folds)) * sum(map(self._expected_length, segments)))
+            self._advance(segments)
 
     def _expected_length(self, segment: _Segment) -> int:
         """For the progress bar, a guess at the values of λ that a curve has still to take."""
@@ -195,36 +213,25 @@ class GridSearch:
             return max(N_LAMBDA - len(curve.points), 3 * len(lambdas))
         return len(self._axes.lambdas) - len(curve.points)
 
-    def _next_segments(self, curves: list[ErrorCurve]) -> list[_Segment]:
-        """The best curve so far, and those at the largest τ, wait longer for a turn."""
-        best, segments = least_error(curve.best for curve in self._curves), []
-        leader = (best.curve if best else self._curves[0]).setting
+    def _next_segments(self, curves: list[ErrorCurve], trial: bool) -> list[_Segment]:
+        best = least_error(curve.best for curve in self._curves)
+        leader, segments = best.curve if best else self._curves[0], []
         for curve in reversed(curves):
-            own = curve.setting
-            at_largest_tau = own.tau == self._curves[0].setting.tau
-            patient = own == leader or (at_largest_tau and (own.rank or 0) >= (leader.rank or 0))
-            length = _SEGMENT
-            if self._stops_early:
-                length = min(curve.values_until_turn(patient), self._affordable_length(curve))
+            length = self._length(curve, leader, trial) if self._stops_early else _SEGMENT
             if not curve.ended and (lambdas := self._axes.lambdas[len(curve.points) :][:length]):
                 segments.append((curve, lambdas))
         return segments
 
-    def _affordable_length(self, curve: ErrorCurve) -> int:
-        """A large working set goes on one λ at a time, and only while the error clearly falls.
-
-        Past the least error it soon takes in most predictors, and with them a dense copy of X.
-        """
-        problem, points = self.splits.problem, curve.points
-        n = problem.yt.shape[1]
-        large = n * problem.x.variables > _LARGE_X and isinstance(problem.penalty, SparsePenalty)
-        if not large or len(points) < 2:
-            return _SEGMENT
-        room = _LARGE / (n * max(points[-1].model.in_use()[0].size, 1))
-        if room > 1:
-            return max(int(np.log(room) / np.log(_GROWTH)), 1)
-        first, before, now = (self._scorer.part_errors(points[i].squares) for i in (0, -2, -1))
-        return int((before - now > _CLEAR_FALL * np.abs(first - now)).any())
+    def _length(self, curve: ErrorCurve, leader: ErrorCurve, trial: bool) -> int:
+        """The best curve so far, and those at the largest τ, wait longest for a turn."""
+        own, at_largest_tau = curve.setting, curve.setting.tau == self._curves[0].setting.tau
+        if trial:
+            needed = stopping.until_first_turn(curve, leader)
+        elif curve is leader or (at_largest_tau and (own.rank or 0) >= (leader.setting.rank or 0)):
+            needed = stopping.until_clear_turn(curve, self.splits.problem)
+        else:
+            needed = stopping.until_turn(curve)
+        return int(min(needed, stopping.within_memory(curve, self.splits.problem)))
 
     def _advance(self, segments: list[_Segment]) -> None:
         """Take the full data and every fold along each segment."""

@@ -171,8 +171,8 @@ def test_a_method_that_needs_a_dense_x_says_so(monkeypatch, options):
 def test_a_large_working_set_stops_near_the_least_error(monkeypatch):
     x, y = counts(400, 1500)
     whole = mcreg.cv(x, y, tau=np.inf, jobs=1, quiet=True)
-    monkeypatch.setattr("mcreg.selection.grid_search._LARGE", 400 * 20)
-    monkeypatch.setattr("mcreg.selection.grid_search._LARGE_X", 400 * 20)
+    monkeypatch.setattr("mcreg.selection.stopping._LARGE", 400 * 20)
+    monkeypatch.setattr("mcreg.selection.stopping._LARGE_X", 400 * 20)
     short = mcreg.cv(x, y, tau=np.inf, jobs=1, quiet=True)
     assert short.selected["error"] == pytest.approx(whole.selected["error"], rel=1e-3)
     assert short.path["predictors"].max() < whole.path["predictors"].max() / 2

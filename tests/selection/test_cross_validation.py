@@ -179,6 +179,43 @@ def test_the_search_for_tau_stops_once_the_error_rises():
     assert least[-1] > least[-2]
 
 
+def hidden_contrast(seed=0):
+    """Only the small difference between two predictors matters, and it explains 99% of Y."""
+    rng = np.random.default_rng(seed)
+    common, contrast = rng.normal(size=(2, 80, 1))
+    return np.hstack([common, common + 0.01 * contrast]), contrast + rng.normal(0, 0.1, (80, 2))
+
+
+@pytest.mark.parametrize("penalty", ["lasso", "group", "nuclear", "ridge"])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_path_crosses_a_plateau_on_which_the_error_drifts_up(penalty, seed):
+    assert mcreg.cv(*hidden_contrast(seed), penalty=penalty, tau="inf").selected["error"] < 0.02
+
+
+def test_no_finite_tau_is_tried_where_huge_coefficients_predict_well():
+    x, y = hidden_contrast()
+    result = mcreg.cv(x, y)
+    assert result.tables["cv"]["tau"].unique().tolist() == [np.inf]
+    assert result.run["covariance_model"]["verdict"] == "not needed"
+    assert "no finite tau was tried" in " ".join(result.summary().split())
+    assert result.selected["error"] <= mcreg.cv(x, y, tau="100,10,1").selected["error"]
+
+
+def test_the_search_starts_above_100_where_many_responses_share_their_predictors():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(40, 3))
+    result = mcreg.cv(x, x[:, :1] + rng.normal(0, 0.3, (40, 60)))
+    assert result.tables["cv"]["tau"].unique()[1] == 300
+
+
+def test_only_the_best_tau_is_followed_far_past_its_least_error():
+    data = mcreg.simulate(setting=0.6, p=60, seed=3)
+    result = mcreg.cv(data["X"], data["Y"])
+    past = result.tables["cv"].groupby("tau")["error"].agg(lambda e: len(e) - 1 - e.argmin())
+    assert past[result.selected["tau"]] >= 5
+    assert past.drop([result.selected["tau"], np.inf]).between(2, 4).all()
+
+
 @pytest.mark.parametrize("q", [50, 100])
 def test_the_search_for_tau_does_as_well_as_a_sweep_and_refines_a_clear_winner(q):
     data = mcreg.simulate(setting=0.6, p=60, q=q, seed=3)
@@ -187,7 +224,8 @@ def test_the_search_for_tau_does_as_well_as_a_sweep_and_refines_a_clear_winner(q
     assert searched.run["covariance_model"]["verdict"] == "helps"
     taus = searched.tables["cv"]["tau"].unique()
     assert 100 not in taus
-    assert np.isclose(taus, swept.selected["tau"] * 10**0.25).any()
+    best = taus.tolist().index(searched.selected["tau"])
+    assert taus[best - 1] / taus[best] < 1.9
     assert swept.tables["cv"]["tau"].nunique() == 6
 
 
