@@ -9,20 +9,18 @@ where D is the typical diagonal of H, and no penalised block may pass through ze
 line search follows. The damping falls after a full step and rises otherwise, as in the method of
 Levenberg and Marquardt (Nocedal and Wright 2006).
 
-A Cholesky factorisation gives the step. For many rows of a group penalty that would cost (sq)³, and
-`conjugate_gradients` gives it instead.
+`quadratic_model` finds the step by a Cholesky factorisation. For many rows of a group penalty that
+would cost (sq)³, and `conjugate_gradients` gives it instead.
 """
 
 from collections.abc import Callable
 
 import numpy as np
-from numba import types
 
 from mcreg.arrays import Floats, Ints
-from mcreg.compiled import INDICES, MATRIX, OUT_VECTOR, VECTOR, dpotrf, dtrsv, helper, kernel
-from mcreg.penalties.base import NO_GROUP, ActiveSet
+from mcreg.penalties.base import ActiveSet
 from mcreg.penalties.group import Group
-from mcreg.solvers import conjugate_gradients
+from mcreg.solvers import conjugate_gradients, quadratic_model
 from mcreg.solvers.objective import EvaluatedIterate, Subproblem
 from mcreg.solvers.proximal_lbfgs import evaluate
 
@@ -39,8 +37,6 @@ _BATCH = 64  # independent responses are solved together up to this many coordin
 _NEWTON_OVERHEAD = 3e6  # mostly Python
 _HESSIAN_ENTRY_OVERHEAD = 200  # NumPy's passes over the Hessian
 _LBFGS_OVERHEAD = 3e4
-
-_N, _T, _L = (np.array([ord(flag)], np.uint8) for flag in "NTL")  # Fortran takes flags by address
 
 
 def cost(problem: Subproblem, b: Floats) -> float:
@@ -130,7 +126,7 @@ def _direction(
             hessian.flat[:: batch.size + 1] += active.hessian_diagonal[batch]
         model = hessian, gradient[batch], active.values[batch], active.zero_groups[batch]
         solved = np.empty(batch.size)
-        while not _minimise_model(*model, damping * typical_diagonal, solved):
+        while not quadratic_model.minimise(*model, damping * typical_diagonal, solved):
             if damping > _MAX_DAMPING:
                 return None, damping
             damping *= _IF_INDEFINITE
@@ -148,104 +144,3 @@ def _batches(cols: Ints) -> list[Ints]:
     order = np.argsort(cols, kind="stable")
     batch = np.searchsorted(cols[order], cols[order]) // _BATCH
     return np.split(order, np.flatnonzero(np.diff(batch)) + 1)
-
-
-@helper
-def _triangular_solve(factor: Floats, form: Ints, v: Floats, size: Ints) -> None:
-    """Replace v by L⁻¹v if `form` is _N, or by L'⁻¹v if it is _T. `size` holds len(v) and 1."""
-    n, one = size.ctypes, size[1:].ctypes
-    dtrsv(_L.ctypes, form.ctypes, _N.ctypes, n, factor.ctypes, n, v.ctypes, one)
-
-
-@helper
-def _first_zero_crossing(
-    values: Floats, groups: Ints, fixed: Floats, current: Floats, target: Floats, work: Floats
-) -> tuple[int, float]:
-    """The first group to reach zero as the step goes from `current` to `target`, and how far on.
-
-    A group reaches zero when its inner product with its initial `values` does.
-    """
-    start, end = work[0], work[1]
-    for e in range(values.size):
-        if groups[e] != NO_GROUP:
-            start[groups[e]] = end[groups[e]] = 0.0
-    for e in range(values.size):
-        if groups[e] != NO_GROUP:
-            start[groups[e]] += values[e] * (values[e] + current[e])
-            end[groups[e]] += values[e] * (values[e] + target[e])
-    first, fraction = NO_GROUP, 1.0
-    for e in range(values.size):
-        group = groups[e]
-        if group != NO_GROUP and not fixed[e] and end[group] < 0:
-            reached = max(start[group], 0.0) / (max(start[group], 0.0) - end[group])
-            if reached < fraction:
-                first, fraction = group, reached
-    return first, fraction
-
-
-@helper
-def _append_normal(normals: Floats, count: int, v: Floats) -> float:
-    """Orthogonalise v against `count` normals, append its direction, and return ‖v‖²."""
-    for c in range(count):
-        overlap = 0.0
-        for f in range(v.size):
-            overlap += normals[c, f] * v[f]
-        for f in range(v.size):
-            v[f] -= overlap * normals[c, f]
-    squares = 0.0
-    for f in range(v.size):
-        squares += v[f] * v[f]
-    for f in range(v.size):
-        normals[count, f] = v[f] / np.sqrt(squares)
-    return squares
-
-
-@kernel(types.boolean(MATRIX, VECTOR, VECTOR, INDICES, VECTOR, OUT_VECTOR))
-def _minimise_model(
-    hessian: Floats, gradient: Floats, values: Floats, groups: Ints, damping: Floats, step: Floats
-) -> bool:
-    """Write the step of the quadratic model to `step`, or return False if the model is not convex.
-
-    This is a primal active-set method that never releases a constraint. It moves towards the
-    model's minimum, fixes the first group that reaches zero, and continues towards the minimum
-    under that constraint. One Cholesky factorisation LL' serves for all the constraints.
-    """
-    m, group_count = values.size, 0
-    factor, size = np.empty((m, m)), np.empty(3, np.int32)
-    for e in range(m):
-        for f in range(e, m):
-            factor[e, f] = hessian[e, f]
-        factor[e, e] += damping[e]
-        step[e], group_count = -gradient[e], max(group_count, groups[e] + 1)
-    size[0], size[1] = m, 1
-    dpotrf(_L.ctypes, size.ctypes, factor.ctypes, size.ctypes, size[2:].ctypes)
-    if size[2] != 0:
-        return False
-    _triangular_solve(factor, _N, step, size)
-    _triangular_solve(factor, _T, step, size)
-
-    current, v, fixed, work = np.zeros(m), np.empty(m), np.zeros(m), np.empty((2, group_count))
-    normals, constraints = np.empty((m, m)), np.intp(0)
-    while True:
-        group, fraction = _first_zero_crossing(values, groups, fixed, current, step, work)
-        if group == NO_GROUP:
-            break
-        for e in range(m):
-            current[e] += fraction * (step[e] - current[e])
-        for e in range(m):
-            if groups[e] != group:
-                continue
-            # In the coordinates L'd the Hessian is I, so a constraint is an orthogonal projection.
-            v.fill(0.0)
-            v[e], fixed[e] = 1.0, 1.0
-            _triangular_solve(factor, _N, v, size)
-            squares = _append_normal(normals, constraints, v)
-            constraints += 1
-            _triangular_solve(factor, _T, v, size)
-            correction = (values[e] + step[e]) / squares
-            for f in range(m):
-                step[f] -= correction * v[f]
-    for e in range(m):
-        if fixed[e]:
-            step[e] = -values[e]  # exactly zero, whatever the rounding error
-    return True
