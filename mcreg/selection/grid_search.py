@@ -6,7 +6,7 @@ a time, so that the decision to go on can use the error of all folds.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -39,6 +39,7 @@ _PREDICTING_FOLDS = 5  # folds that are enough to show how the fits change with 
 # A finite τ also undoes some of the penalty's shrinkage. In simulations without measurement error,
 # that alone lowered the error by up to this share.
 _SLIGHT_GAIN = 0.03
+_LEVEL = 0.0025  # once the gains from lowering τ shrink to this share of the error, the search ends
 
 _Segment = tuple[ErrorCurve, list[float]]  # the values of λ that a curve takes next
 
@@ -140,15 +141,24 @@ class GridSearch:
         return self._found()
 
     def _search_tau(self, ranks: Ranks) -> None:
-        """Go down in τ for as long as each value is the best so far.
+        """Go down in τ until the error rises or levels off."""
+        previous_gain = 0.0
+        for tau in self._trial_taus():
+            before = self._best().score.error
+            if self._add([tau], ranks, trial=True).tau != tau:
+                return
+            gain = before - self._best().score.error
+            if gain < min(previous_gain, _LEVEL * abs(before)):
+                return
+            previous_gain = gain
 
-        The smallest τ costs the most, so steps are halved once a finite τ helps.
-        """
+    def _trial_taus(self) -> Iterator[float]:
+        """The smallest τ costs the most, so the steps are halved once a finite τ helps."""
         taus = taus_to_search(self.splits.problem, self._best().model(self.splits.data.shape[1]))
         for i, tau in enumerate(taus):
-            between = [taus[i - 1] / TAU_REFINEMENT] if i > 1 and self._covariance_helps() else []
-            if any(self._add([each], ranks, trial=True).tau != each for each in [*between, tau]):
-                break
+            if i > 1 and self._covariance_helps():
+                yield taus[i - 1] / TAU_REFINEMENT
+            yield tau
 
     def _covariance_helps(self) -> bool:
         test = self._found().covariance_test
