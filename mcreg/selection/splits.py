@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
 from dataclasses import dataclass
-from threading import Lock
 
 from mcreg.arrays import Floats, Ints
 from mcreg.data.condensing import condense, is_tall, pooled
@@ -13,18 +11,12 @@ from mcreg.data.scaling import Estimable
 from mcreg.estimators.base import EmptyModel, FittedModel
 from mcreg.estimators.path import fit_path
 from mcreg.estimators.penalised import PenalisedRegression
-from mcreg.estimators.problem import Problem
 from mcreg.estimators.requirements import require_unique_fit
 from mcreg.estimators.setting import Setting
 from mcreg.parallel.workers import Workers
 from mcreg.selection.folds import held_out
 from mcreg.selection.holdout import Holdout
 from mcreg.solvers.working_set import Solution
-
-# Fits that spend their time in Python take turns. Side by side they would pass the interpreter's
-# lock back and forth at every small array operation, which is slower than one thread alone.
-_INTERPRETER = Lock()
-_FEW_COEFFICIENTS, _SMALL_PROBLEM = 100, 500_000  # the second counts n × p × q
 
 
 @dataclass(frozen=True)
@@ -80,13 +72,12 @@ class Splits:
         """The next few fits of one path, in a fold or, for None, to all the data."""
         holdout = None if fold is None else self._holdout(fold)
         problem, fits = holdout.problem if holdout else self.problem, []
-        with _INTERPRETER if start and _runs_in_python(problem, start) else nullcontext():
-            for solution in fit_path(problem, setting, lambdas, start):
-                model = problem.fitted_model(setting, solution)
-                kept = solution if solution.lam == lambdas[-1] else solution.without_warm_start()
-                fits.append(
-                    PathFit(kept, None, holdout.squares(model)) if holdout else PathFit(kept, model)
-                )
+        for solution in fit_path(problem, setting, lambdas, start):
+            model = problem.fitted_model(setting, solution)
+            kept = solution if solution.lam == lambdas[-1] else solution.without_warm_start()
+            fits.append(
+                PathFit(kept, None, holdout.squares(model)) if holdout else PathFit(kept, model)
+            )
         return fits
 
     def predict(
@@ -97,9 +88,3 @@ class Splits:
         model = holdout.problem.fitted_model(setting, solution)
         held, also = (self.data.take(rows) for rows in (self.held_out[fold], others))
         return holdout.predict(model, held), holdout.predict(model, also)
-
-
-def _runs_in_python(problem: Problem, start: Solution) -> bool:
-    """Whether the next fits take small Newton steps, which are driven from Python."""
-    small = problem.x.variables * problem.yt.size < _SMALL_PROBLEM
-    return start.state.ill_conditioned and start.b.size < _FEW_COEFFICIENTS and small
