@@ -4,7 +4,7 @@ With R = Y − XB and a = (RW)', the gradient of tr(RWR') at a fixed W is −2 X
 adds the terms that come from W's dependence on B (Molstad, Weng, Doss and Rothman 2021).
 
 B is given by its entries `b` at (`rows`, `cols`), sorted by row. Data matrices hold one variable
-per row, so that every inner loop runs projected the samples. Products use BLAS if the entries fill
+per row, so that every inner loop runs over the samples. Products use BLAS if the entries fill
 their matrix, and otherwise loop over the entries.
 """
 
