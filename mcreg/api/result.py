@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from mcreg.api.predict import observed_and_predicted, predict
 from mcreg.api.public import Names, Place, Table, options_from, public
 from mcreg.errors import InputError
 from mcreg.options import Choice, Drawing, Layout, Listing, NewData, Options, Page
@@ -99,6 +98,8 @@ class Findings(Tables):
                 raise InputError(
                     "--color names a column of the training samples, so it cannot go with --newx."
                 )
+            from mcreg.api.predict import observed_and_predicted
+
             subject = replace(subject, new=observed_and_predicted(subject.record, options))
         figure = draw(subject, kind, options[Layout])
         if out and form:
@@ -212,6 +213,8 @@ class Result(Record, Findings):
             error. With `diagnostics=True`, the diagnostics.
         """
         options = options_from("predict", locals())
+        from mcreg.api.predict import predict  # `coef` and `summary` start sooner without it.
+
         return predict(self, X, options)
 
     def _write(self, draft: Path) -> None:

@@ -119,7 +119,7 @@ def main() -> None:
     folder to coef, predict, plot or report. Each command has its own --help.
     """
     # The libraries make many long-lived objects. Sweeping them takes a quarter of a short run.
-    gc.set_threshold(100_000)
+    gc.set_threshold(2_000_000)
     atexit.register(gc.freeze)
     messages = logging.getLogger("mcreg")
     messages.handlers = [logging.StreamHandler()]
