@@ -4,11 +4,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import beside_peers, inference, large, prediction, scaling, selection
+from benchmarks import (
+    beside_peers,
+    beside_release,
+    inference,
+    large,
+    prediction,
+    scaling,
+    selection,
+)
 
 PARTS = {
     part.__name__: part
-    for module in (beside_peers, scaling, large, selection, inference, prediction)
+    for module in (beside_peers, beside_release, scaling, large, selection, inference, prediction)
     for part in module.PARTS
 }
 

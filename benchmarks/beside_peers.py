@@ -130,22 +130,30 @@ def plain(scratch: Path) -> None:
     print(f"\nGeometric mean over the five workloads: {geometric_mean(ratios):.1f}×")
 
 
-def quick(scratch: Path) -> None:
+def _beside_default_glmnet(scratch: Path, title: str, names: tuple, penalties: tuple) -> None:
     """What users run: every side's defaults, with five folds and one core."""
-    columns = "Penalty", "`cv.glmnet`", "`mcreg.cv`", "Ratio"
-    heading("Default cross-validation on public data", "Data", *columns)
+    heading(title, "Data", "Penalty", "`cv.glmnet`", "`mcreg.cv`", "Ratio")
     ratios = []
-    for name, penalty in product(PUBLIC, ("lasso", "group")):
+    for name, penalty in product(names, penalties):
         if not (folder := data_set(name, scratch)):
             continue
         (ours,) = inside("several", folder, [("cv", {"penalty": penalty, "jobs": 1})])
         if installed("glmnet"):
             call = "Rscript", HERE / "peers.R", "glmnet", "default", folder, penalty, "inf"
             ratios.append((theirs := float(measure(*call, **ONE_THREAD).output)) / ours)
-            row(name, penalty, seconds(theirs), seconds(ours), f"{ratios[-1]:.1f}×")
+            row(label(name), penalty, seconds(theirs), seconds(ours), f"{ratios[-1]:.1f}×")
         else:
-            row(name, penalty, ABSENT, seconds(ours), "")
+            row(label(name), penalty, ABSENT, seconds(ours), "")
     print(f"\nGeometric mean: {geometric_mean(ratios):.1f}×")
+
+
+def quick(scratch: Path) -> None:
+    _beside_default_glmnet(scratch, "Default runs on public data", PUBLIC, ("lasso", "group"))
+
+
+def traits(scratch: Path) -> None:
+    cross = ("traits_with_gaps", 2000, 10_000, 20)
+    _beside_default_glmnet(scratch, "Linked markers, and traits with gaps", (cross,), ("lasso",))
 
 
 def rrpack(scratch: Path) -> None:
@@ -155,4 +163,4 @@ def rrpack(scratch: Path) -> None:
         row("yeast", *beside("rrpack", "cv", folder, 2, **options)[1])
 
 
-PARTS = quick, mcmvr, paths, plain, rrpack
+PARTS = quick, traits, mcmvr, paths, plain, rrpack

@@ -20,3 +20,9 @@ def markers(generator, n, p, q):
     genetic = x[:, generator.choice(p, 30, replace=False)] @ effects
     noise = 0.8 * generator.normal(size=(n, q)) + 0.6 * generator.normal(size=(n, 1))
     return x, genetic / genetic.std(axis=0) + noise
+
+
+def traits_with_gaps(generator, n, p, q):
+    """The same markers, with a tenth of Y missing."""
+    x, y = markers(generator, n, p, q)
+    return x, np.where(generator.random(y.shape) < 0.1, np.nan, y)

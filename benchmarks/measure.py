@@ -72,7 +72,7 @@ def command(name: str, folder: Path, form: str = "parquet", **options: object) -
     return [MCREG, name, *files, *flags, "-q", "-o", folder / "out", "--overwrite"]
 
 
-def data_set(name: str | tuple[int, int, int], scratch: Path) -> Path | None:
+def data_set(name: str | tuple, scratch: Path) -> Path | None:
     """The folder of a simulated shape, or of a public data set if that is at hand."""
     folder, shape = scratch / label(name), (WORKLOADS | STRUCTURED).get(name, name)
     if isinstance(shape, str) and not (DATA / name).is_dir():
@@ -83,8 +83,8 @@ def data_set(name: str | tuple[int, int, int], scratch: Path) -> Path | None:
     return folder
 
 
-def label(name: str | tuple[int, int, int]) -> str:
-    return name if isinstance(name, str) else " × ".join(f"{size:,}" for size in name)
+def label(name: str | tuple) -> str:
+    return name if isinstance(name, str) else " × ".join(f"{size:,}" for size in name[-3:])
 
 
 def geometric_mean(values: list[float]) -> float:
