@@ -231,6 +231,17 @@ def test_given_responses_for_some_samples_and_from_a_sheet(run, study):
     assert printed(run(f"predict out new.csv {both}"))["n"].tolist() == [1, 10, 1, 10]
 
 
+def test_samples_that_the_given_table_lacks_are_not_called_left_out(run, study):
+    part, _ = study
+    expected = run("predict out new.csv --given part.csv").stdout
+    part.rename(index={part.index[0]: "stranger"}).to_csv("other.csv")
+    assert "differ" in run("predict out new.csv --given other.csv", 2).stderr
+    result = run("predict out new.csv --given other.csv --match common")
+    assert result.stdout == expected
+    assert "no row for 1 sample" in result.stderr
+    assert "Left out: 1 id only in other.csv ('stranger')." in result.stderr
+
+
 def test_tables_in_different_orders_need_ids_in_x(run, study):
     pd.read_csv("new.csv", index_col=0).to_csv("bare.csv", index=False)
     line = "predict out bare.csv --given part.csv --truth truth.csv"

@@ -14,8 +14,7 @@ from mcreg.io.log import Log
 from mcreg.io.read import read
 from mcreg.io.samples.ids import Ids, own_ids
 from mcreg.io.samples.linking import link
-from mcreg.io.samples.loose import loose_keys
-from mcreg.io.samples.matching import comparable, pair, require_distinct
+from mcreg.io.samples.matching import Extent, comparable, pair
 from mcreg.io.samples.preparing import require_distinct_names, tidy, upright_sheet
 from mcreg.io.samples.sample_sheet import Column, SampleSheet
 from mcreg.io.table import Table
@@ -84,7 +83,7 @@ def align(
     naming = max(range(len(sides)), key=lambda i: sides[i].ids.are_real)
     if partial:
         ids, partial = link(sides[0].ids, partial, files, sheets.groups)
-        measured = _joined_in_part(Side(ids, sides[0].rows), partial, files, replicated, log)
+        measured = _joined(Side(ids, sides[0].rows), partial, files, replicated, log, "fewer")
         _require_one_order(sides[naming], measured, sides[0].ids.table, files)
         sides[0] = Side(ids, sides[0].rows) if ids.are_real else sides[0]
     if sheet:
@@ -124,30 +123,18 @@ def _read_sheet(sheets: Sheets, own: list[Ids], files: ReadOptions, log: Log) ->
 
 
 def _joined(
-    side: Side, other: Ids, files: ReadOptions, replicated: list[str], log: Log, spare: bool = True
+    side: Side,
+    other: Ids,
+    files: ReadOptions,
+    replicated: list[str],
+    log: Log,
+    extent: Extent = "more",
 ) -> Side:
-    """The other table's row for each sample, or −1 where --match common allows it to have none."""
-    here, there = pair(side.ids, other, files.match, replicated, log, spare)
+    """The other table's row for each sample, or −1 where it is allowed to have none."""
+    here, there = pair(side.ids, other, files.match, replicated, log, extent)
     rows = np.full(len(side.ids.table), -1)
     rows[here] = there
     return Side(other, rows[side.rows])
-
-
-def _joined_in_part(
-    side: Side, other: Ids, files: ReadOptions, replicated: list[str], log: Log
-) -> Side:
-    """As `_joined`, but a table whose ids all belong to samples need not list the other samples."""
-    if files.match != "position" and side.ids.are_real and other.are_real:
-        labels = side.ids.labels, other.labels
-        here, there = loose_keys(*labels) if files.match == "loose" else labels
-        if set(there) < set(here) and len(set(here)) == len(here):
-            require_distinct(other)
-            row_of = {key: row for row, key in enumerate(there)}
-            rows = np.array([row_of.get(key, -1) for key in here])[side.rows]
-            absent = count(int((rows < 0).sum()), "sample")
-            log.notice(f"{other.table.label} has no row for {absent}, which X alone predicts.")
-            return Side(other, rows)
-    return _joined(side, other, files, replicated, log, spare=False)
 
 
 def _require_one_order(naming: Side, other: Side, x: Table, files: ReadOptions) -> None:

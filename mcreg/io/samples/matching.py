@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from typing import Literal
 
 import numpy as np
 
@@ -16,19 +17,27 @@ from mcreg.io.samples.loose import loose_keys
 from mcreg.io.transposing import suggestion
 from mcreg.io.variables import MOST_SUGGESTED
 
+# The samples that one table may have, beside another: a sample sheet may describe more, and a table
+# of given responses may have fewer.
+Extent = Literal["same", "more", "fewer"]
+
 
 def pair(
-    left: Ids, right: Ids, match: str, replicated: Collection[str], log: Log, spare: bool = False
+    left: Ids,
+    right: Ids,
+    match: str,
+    replicated: Collection[str],
+    log: Log,
+    extent: Extent = "same",
 ) -> tuple[Ints, Ints]:
     """The rows of each table that belong together, in the order of `left`.
 
-    Ids may repeat in a column that `replicated` names. With `spare`, the right table is a sheet
-    that may describe more samples than the left one has.
+    Ids may repeat in a column that `replicated` names. `extent` is that of the right table.
     """
-    a, b = left.table, right.table
+    a, b, spare = left.table, right.table, extent == "more"
     if comparable(left, right):
         if match != "position":
-            return _join(left, right, match, replicated, log, spare)
+            return _join(left, right, match, replicated, log, extent)
         if not _in_one_order(left.labels, right.labels):
             log.notice(
                 f"{a.label} and {b.label} list their ids in different orders, and their rows were "
@@ -83,9 +92,9 @@ def _by_position(left: Ids, right: Ids, match: str, spare: bool) -> tuple[Ints, 
 
 
 def _join(
-    left: Ids, right: Ids, match: str, replicated: Collection[str], log: Log, spare: bool
+    left: Ids, right: Ids, match: str, replicated: Collection[str], log: Log, extent: Extent
 ) -> tuple[Ints, Ints]:
-    a, b = left.table, right.table
+    a, b, spare = left.table, right.table, extent == "more"
     labels = left.labels, right.labels
     here, there = loose_keys(*labels) if match == "loose" else labels
     for ids, cells in zip((left, right), labels, strict=True):
@@ -100,12 +109,18 @@ def _join(
         raise _mismatch(left, right, only_a, only_b, match, spare)
     # Ids may repeat in one table, but not in both, where nothing would tell the rows apart.
     a_repeats = len(in_a) < len(a) and left.name in replicated
-    b_repeats = len(in_b) < len(b) and right.name in replicated and not (spare or a_repeats)
+    b_repeats = (
+        len(in_b) < len(b) and right.name in replicated and extent == "same" and not a_repeats
+    )
     if a_repeats and here == there:
         return np.arange(len(a)), np.arange(len(a))
     for ids, distinct, allowed in ((left, in_a, a_repeats), (right, in_b, b_repeats)):
         if len(distinct) < len(ids.table) and not allowed:
             require_distinct(ids)
+    lacks_some = extent == "fewer" and left.are_real and right.are_real and only_a
+    if lacks_some and len(only_a) < len(in_a) and (match == "common" or not only_b):
+        absent, only_a = count(sum(key not in in_b for key in here), "sample"), []
+        log.notice(f"{b.label} has no row for {absent}, which X alone predicts.")
     if only_a or only_b:
         allowed = match == "common" or (spare and not only_a and not left.is_counter)
         if not allowed or len(only_a) == len(in_a):
