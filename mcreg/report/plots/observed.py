@@ -18,6 +18,7 @@ from mcreg.report.tables import accuracy
 from mcreg.report.text import evenly_spaced
 
 _PANELS = 9
+_MARGINS = 0.5  # inches, for the title and the common label below the panels
 _OUTLYING, _MOST_OUTLIERS = 3.5, 3  # The limit is in robust standard deviations.
 _MAD_TO_SD = 1.4826
 
@@ -36,6 +37,7 @@ def observed(subject: Subject) -> Plot:
     size, across = 2.7 if len(names) > 1 else 4.2, max(int(np.ceil(np.sqrt(len(names)))), 2)
     across = 3 if len(names) == 3 else across
     figure, all_axes = panels(len(names), across, size + 0.3 * bool(subject.color), size + 0.4)
+    figure.set_figheight(figure.get_figheight() + _MARGINS)
     figure.set_layout_engine("compressed")  # This layout makes room around square panels.
     scatter_samples(subject, all_axes, [(predicted[name], seen[name]) for name in names])
     for axes, name, label in zip(all_axes, names, shortened(names, 26), strict=True):
