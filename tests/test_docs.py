@@ -44,6 +44,11 @@ def test_shell_examples(here, page, written):
     assert (here / written).stat().st_size > 0
 
 
+def test_the_introduction_shows_a_case_where_the_covariance_model_helps(here):
+    execute("sh", "-ec", "".join(examples("docs/introduction.md", "sh")))
+    assert '"verdict": "helps"' in (here / "mcreg-cv/run.json").read_text()
+
+
 def test_python_examples(here):
     execute(sys.executable, "-c", "".join(examples("docs/python.md", "python")))
     assert (here / "from-python/cv.csv").exists()
