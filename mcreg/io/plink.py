@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mcreg.arrays import chunks
-from mcreg.errors import InputError, count
+from mcreg.errors import InputError, count, repeated
 from mcreg.io.matrices import with_labels
 from mcreg.io.numbers import Notation, looks_numeric
 from mcreg.io.source import Source, opened
@@ -40,11 +40,7 @@ def read_plink(path: str, bed: Source, request: Request) -> Table:
     _require_usable(bed, suffix, request)
     (families, individuals, *_), fam_digest = _read_fields(f"{stem}.fam", bed.label)
     bim, bim_digest = _read_fields(f"{stem}.bim", bed.label, positions=3)
-    chromosomes, names, _, positions, counted, other = bim
-    names = [
-        f"{chromosome}:{position}" if name == "." else clean(name)
-        for name, chromosome, position in zip(names, chromosomes, positions, strict=True)
-    ]
+    names, (counted, other) = _variant_names(bim), bim[4:]
     notation, text = Notation(), {0: families, 1: individuals}
     ids = Table(bed.label, ["PLINK"], ["FID", "IID"], np.zeros((len(families), 2)), notation, text)
     ids.parse_text(text)
@@ -60,6 +56,20 @@ def read_plink(path: str, bed: Source, request: Request) -> Table:
     )
 
 
+def _variant_names(bim: list[list[str]]) -> list[str]:
+    """A repeated id gains its position, and then its alleles, so that no order tells it apart."""
+    chromosomes, ids, _, positions, *alleles = bim
+    places = list(map("{}:{}".format, chromosomes, positions))
+    names = [place if name == "." else clean(name) for name, place in zip(ids, places, strict=True)]
+    twice = set(repeated(names))
+    for j in (j for j, name in enumerate(names) if name in twice and name != places[j]):
+        names[j] += f"@{places[j]}"
+    twice = set(repeated(names))
+    for j in (j for j, name in enumerate(names) if name in twice):
+        names[j] += "_" + "_".join(sorted(column[j].upper() for column in alleles))
+    return names
+
+
 def _require_usable(bed: Source, suffix: str, request: Request) -> None:
     if not bed.starts_with(_SIGNATURE):
         raise InputError(f"{bed.label} is damaged: it does not start as a .bed does. {_REWRITE}")
@@ -73,7 +83,10 @@ def _require_usable(bed: Source, suffix: str, request: Request) -> None:
             "in .bed, with its .bim and .fam beside it."
         )
     if request.transposed:
-        raise InputError(f"{bed.label} says which are its samples, so --transpose can only be y.")
+        raise InputError(
+            f"{bed.label} cannot be transposed. If Y has its samples in columns, give --transpose "
+            "y."
+        )
 
 
 def _read_fields(path: str, bed: str, positions: int | None = None) -> tuple[list[list[str]], str]:

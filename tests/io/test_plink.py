@@ -98,6 +98,21 @@ def test_unnamed_variants_are_called_after_their_position():
     assert mcreg.fit("X.bed", y, lambda_=1, tau=1).schema.predictors == ["2:5", "a", "2:7", "a.1"]
 
 
+def test_variants_that_share_an_id_are_told_apart_whatever_their_order():
+    x, y = genotypes(p=6)
+    variants = {
+        "sid": np.array(["rs1", "rs1", "rs1", ".", ".", "rs2"]),
+        "bp_position": np.array([10, 20, 20, 30, 30, 40]),
+        "allele_1": np.array(list("AATATA")),
+    }
+    result = mcreg.cv(write(x, chromosome=["1"] * 6, **variants), y, **GRID)
+    names = ["rs1@1:10", "rs1@1:20_A_G", "rs1@1:20_G_T", "1:30_A_G", "1:30_G_T", "rs2"]
+    assert result.coef().index[1:].tolist() == names
+    backwards = {name: values[::-1] for name, values in variants.items()}
+    new = write(x.iloc[:, ::-1], "new.bed", chromosome=["1"] * 6, **backwards)
+    assert_allclose(result.predict(new), result.predict("X.bed"))
+
+
 def test_a_missing_call_needs_imputing():
     x, y = genotypes()
     x.iloc[6, 3] = np.nan
