@@ -17,7 +17,7 @@ from mcreg.data.storage import StoredMatrix
 _SMALL_COPY = 2**25  # bytes
 # A product in double precision keeps twelve digits of a predictor up to this many times as large
 # as its residual SD.
-_CANCELLATION = 1e4
+_DOUBLE_CANCELLATION = 1e4
 
 
 class CompactMatrix(StoredMatrix):
@@ -30,7 +30,7 @@ class CompactMatrix(StoredMatrix):
 
     def loses_digits(self, moments: Moments, residual_sd: Floats) -> Bools:
         """The predictors for which `transposed_times` is too inaccurate, owing to cancellation."""
-        return np.hypot(moments.mean, moments.sd) > _CANCELLATION * residual_sd
+        return np.hypot(moments.mean, moments.sd) > _DOUBLE_CANCELLATION * residual_sd
 
     def affords(self, values: int) -> bool:
         return 8 * values <= max(self.nbytes, _SMALL_COPY)

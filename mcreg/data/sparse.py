@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 from numba import types
 
@@ -29,6 +31,22 @@ class SparseMatrix(CompactMatrix):
         if taken.size:
             _expand(taken, *self.arrays, rows.astype(np.intp), columns.astype(np.intp))
         return taken.T
+
+    @cached_property
+    def missing_cells(self) -> int:
+        return int(np.isnan(self.arrays[2]).sum())
+
+    def extremes(self, rows: Ints) -> Floats:
+        """Over all rows, only the stored values need to be read."""
+        if not np.array_equal(rows, np.arange(len(self))):
+            return super().extremes(rows)
+        starts, _, values = self.arrays
+        stored = np.diff(starts)
+        found = np.tile(np.where(stored < len(self), 0, np.nan), (2, 1))
+        for line, extreme in zip(found, (np.fmin, np.fmax), strict=True):
+            own = extreme.reduceat(values, starts[:-1][stored > 0])
+            line[stored > 0] = extreme(line[stored > 0], own)
+        return found
 
     def transposed_times(self, a: Floats, centre: Floats, scale: Floats) -> Floats:
         a = np.ascontiguousarray(a, float)

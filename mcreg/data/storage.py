@@ -20,7 +20,7 @@ from mcreg.data.moments import Moments
 
 # The error bound of a product in single precision fails for a predictor whose size is more than
 # this many times its residual SD.
-CANCELLATION = 4
+SINGLE_CANCELLATION = 4
 _COPYING = Lock()  # the folds ask for the single-precision copy at the same time
 
 
@@ -132,4 +132,4 @@ class SinglePrecisionCopy:
 
     def loses_digits(self, moments: Moments, residual_sd: Floats) -> Bools:
         size = np.hypot(moments.mean - self.centre, moments.sd)
-        return self.has_gaps | (size > CANCELLATION * residual_sd)
+        return self.has_gaps | (size > SINGLE_CANCELLATION * residual_sd)

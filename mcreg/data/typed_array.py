@@ -15,7 +15,7 @@ from mcreg.arrays import Bools, Floats, Ints
 from mcreg.compiled import VECTOR, Kernel
 from mcreg.data.compact import CompactMatrix
 from mcreg.data.moments import Moments
-from mcreg.data.storage import CANCELLATION, gather
+from mcreg.data.storage import SINGLE_CANCELLATION, gather
 
 _TILE = 2**16  # values that are converted at once, and stay in the cache for their product
 _RUN = 1024  # of those, so many are neighbours in memory
@@ -55,7 +55,7 @@ class TypedArray(CompactMatrix):
 
     def loses_digits(self, moments: Moments, residual_sd: Floats) -> Bools:
         """The values are centred before they are rounded, so only covariates cause cancellation."""
-        return moments.sd > CANCELLATION * residual_sd
+        return moments.sd > SINGLE_CANCELLATION * residual_sd
 
 
 @cache
