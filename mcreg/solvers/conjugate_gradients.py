@@ -46,10 +46,10 @@ def direction(
 ) -> Floats:
     """The step for the active rows. A row that would pass through zero is held there."""
     rows, evaluation = curvature.rows, iterate.loss
-    b, w_and_p = iterate.b[rows], problem.objective.loss.weight_matrices(evaluation)
-    regressors = problem.loss.xt[rows] + w_and_p[1][rows] @ evaluation.weighted_residuals
-    gram, (weights, basis) = 2 * regressors @ regressors.T, _binned_eigenvalues(w_and_p[0])
-    damped = curvature.across + damping * gram.diagonal() * weights.mean()
+    b, (w, p) = iterate.b[rows], problem.objective.loss.weight_matrices(evaluation)
+    regressors = problem.loss.xt[rows] + p[rows] @ evaluation.weighted_residuals
+    gram, (values, basis) = 2 * regressors @ regressors.T, _binned_eigenvalues(w)
+    damped = curvature.across + damping * gram.diagonal() * values.mean()
     diagonal, unit = damped + problem.ridge[rows], curvature.directions
 
     def hessian_times(v: Floats) -> Floats:
@@ -62,7 +62,7 @@ def direction(
     step, free = np.zeros(b.shape), np.arange(rows.size)
     for _ in range(_MAX_ROUNDS):
         inverse = _preconditioner(
-            free, gram, diagonal, curvature.radial, unit @ basis, weights, basis
+            free, gram, diagonal, curvature.radial, unit @ basis, values, basis
         )
         residual = -gradient - (hessian_times(step) if step.any() else 0)
         change = _solve(hessian_times, inverse, residual)
@@ -88,14 +88,14 @@ def _binned_eigenvalues(w: Floats) -> tuple[Floats, Floats]:
 
 
 def _preconditioner(
-    free: Ints, gram: Floats, diagonal: Floats, radial: Floats, unit: Floats, weights: Floats,
+    free: Ints, gram: Floats, diagonal: Floats, radial: Floats, unit: Floats, values: Floats,
     basis: Floats,
 ) -> Operator:  # fmt: skip
     """The inverse of the approximate Hessian on the free rows. `unit` is in W's eigenvectors."""
     gram, unit, radial = gram[free][:, free], unit[free], radial[free]
     inverses = [
-        (weights == weight, np.linalg.inv(weight * gram + np.diag(diagonal[free])))
-        for weight in np.unique(weights)
+        (values == value, np.linalg.inv(value * gram + np.diag(diagonal[free])))
+        for value in np.unique(values)
     ]
     along = sum(inverse * (unit[:, own] @ unit[:, own].T) for own, inverse in inverses)
     correction = np.linalg.inv(np.eye(free.size) + radial[:, None] * along) * radial
