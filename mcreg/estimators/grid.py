@@ -26,6 +26,7 @@ _ERROR_SHARES = (0, 0.05, 0.1, 0.2, 0.3, 0.5)  # of X's variance, where the erro
 # Where the covariance model helps, the best τ is once or twice ‖B'ΦB‖₂ of least squares. At a τ far
 # above that, W is close to I. So the search for τ starts at this multiple of that norm.
 _FIRST_TAU = 3
+_HUGE_COEFFICIENTS = 1000  # as a response's sum of squared standardised coefficients
 _RANKS_PAST_BEST = 2  # --rank auto stops once this many ranks in a row are no better
 
 Ranks = Sequence[int | None]
@@ -90,11 +91,12 @@ def search_ranks(problem: Problem, fit_ranks: Callable[[Ranks], int | None]) -> 
 def taus_to_search(problem: Problem, least_squares: FittedModel) -> list[float]:
     """Decreasing values of τ, from the least that is well above ‖B'ΦB‖₂, and at least 3 τ₀.
 
-    There are none if the average response alone has a B'ΦB above 100 τ₀. Such coefficients cancel
-    between collinear predictors, and can predict only if these are almost free of error.
+    There are none if the standardised coefficients are huge. They then cancel between collinear
+    predictors, and could not predict if the errors in X were more than a tiny share of its
+    variance.
     """
-    root = problem.covariance_root(least_squares)
-    if np.vdot(root, root) > problem.responses * _tau_at(problem, _LARGEST_TAU_STEP):
+    root, standardised = problem.error_carrying_rows(least_squares)
+    if np.vdot(standardised, standardised) > _HUGE_COEFFICIENTS * problem.responses:
         return []
     gram = root @ root.T if len(root) < root.shape[1] else root.T @ root
     start = _FIRST_TAU * np.linalg.eigvalsh(gram).max(initial=0)
@@ -105,14 +107,14 @@ def taus_to_search(problem: Problem, least_squares: FittedModel) -> list[float]:
 
 
 def refinements(taus: list[float], best: float) -> list[float]:
-    """Quarter-decade steps from the best τ towards each neighbour, or two where it has none."""
+    """Up to three quarter-decade steps from the best τ to each neighbour, or two if it has none."""
     if best == np.inf:
         return []
     added = []
     for side in (1, -1):
         gaps = [side * math.log(tau / best, TAU_REFINEMENT) for tau in taus if tau < np.inf]
         room = min((gap for gap in gaps if gap > 0), default=3)
-        added += [best * TAU_REFINEMENT ** (side * step) for step in (1, 2, 3) if step < room - 0.4]
+        added += [best * TAU_REFINEMENT ** (side * step) for step in range(1, min(round(room), 4))]
     return added
 
 

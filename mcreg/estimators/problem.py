@@ -140,10 +140,12 @@ class Problem:
         extras = {name: getattr(solution, name) for name in names} | estimates
         return FittedModel(fixed, b, self.scaling.imputed_values, parameters, extras)
 
-    def covariance_root(self, model: FittedModel) -> Floats:
-        """The nonzero rows of √Φ B on the scaled data. Their squares have the units of τ."""
+    def error_carrying_rows(self, model: FittedModel) -> tuple[Floats, Floats]:
+        """B's rows for the noisy predictors: as √Φ B on the scaled data, and standardised."""
         scaling, (used, b) = self.scaling, model.in_use()
-        return b * (scaling.x_unit * np.sqrt(self._all_phi))[used, None] / scaling.y_unit
+        used, b = used[noisy := self._all_phi[used] > 0], b[noisy]
+        root = b * (scaling.x_unit * np.sqrt(self._all_phi))[used, None] / scaling.y_unit
+        return root, b * scaling.x.sd[used, None] / np.where(scaling.y.varies, scaling.y.sd, 1)
 
     def _rows(self, solution: Solution) -> tuple[Ints, Floats]:
         """The rows of the solver's B that may be nonzero, and a block with their values."""

@@ -107,11 +107,12 @@ class Grid(Group):
     n_lambda: int | None = option(
         parsers.integer(1, parsers.MOST_GRID_VALUES),
         "The number of values of lambda, which fall from the smallest that selects no predictor. "
-        f"The default grid starts with {N_LAMBDA}.",
+        f"The default is {N_LAMBDA} in fit, and cv goes on until the error has turned.",
     )
     lambda_ratio: float | None = option(
         parsers.fraction,
-        f"The smallest lambda divided by the largest. The default grid starts with {LAMBDA_RATIO}.",
+        f"The smallest lambda divided by the largest. The default is {LAMBDA_RATIO} in fit, and cv "
+        "goes on until the error has turned.",
     )
 
     @property

@@ -68,7 +68,7 @@ def about_search(search: Search, training: LabelledData, model: Model, grid: Gri
     if not (signal := beats_empty_model(search, training.data)):
         yield NO_SIGNAL
     if signal or grid.lambda_is_set or grid.tau:  # The user's own grid may be the cause.
-        yield from _edges(winner, model, grid)
+        yield from _edges(winner, grid)
     if signal:
         yield from _rank_edge(winner.best.curve.setting.rank, model, scaling)
 
@@ -133,7 +133,7 @@ def _diverged(paths: int) -> str:
     )
 
 
-def _edges(winner: PenaltySearch, model: Model, grid: Grid) -> Iterator[str]:
+def _edges(winner: PenaltySearch, grid: Grid) -> Iterator[str]:
     curve, lambdas = winner.best.curve, winner.lambdas
     chosen = [point.model.parameters["lambda"] for point in winner.best.points]
     whose = "The best lambda" + " of some responses" * (len(chosen) > 1)
@@ -142,6 +142,11 @@ def _edges(winner: PenaltySearch, model: Model, grid: Grid) -> Iterator[str]:
     elif winner.at_smallest_lambda and min(chosen) == lambdas[-1]:
         remedy = "Try smaller values" if grid.lambda_is_set else "These data need almost no penalty"
         yield f"{whose} is the smallest, at the edge of the grid. {remedy}."
+    elif winner.at_smallest_lambda and len(chosen) == 1:
+        yield (
+            "To save memory, the path stopped while the error was still falling slowly. Give "
+            "--lambda-ratio to go further."
+        )
     # A larger λ cannot improve on a model that is already empty.
     largest = [
         point for point in winner.best.points if point.model.parameters["lambda"] == lambdas[0]
@@ -149,7 +154,7 @@ def _edges(winner: PenaltySearch, model: Model, grid: Grid) -> Iterator[str]:
     if len(lambdas) > 1 and grid.lambda_ and any(point.model.b.size()[0] for point in largest):
         yield f"{whose} is the largest, at the edge of the grid. Try larger values."
     first, last = winner.curves[0].setting, winner.curves[-1].setting
-    if first.tau != curve.setting.tau == last.tau and (grid.tau or not model.reweight):
+    if first.tau != curve.setting.tau == last.tau and grid.tau:
         yield "The best tau is the smallest, at the edge of the grid. Give --tau smaller values."
     if last.tau != curve.setting.tau == first.tau != np.inf:
         yield "The best tau is the largest, at the edge of the grid. Add inf to --tau."

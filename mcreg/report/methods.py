@@ -167,6 +167,12 @@ def _tau_values(record: Record) -> Iterator[str]:
         and not options["tau"]
     ):
         yield "τ was estimated by maximum likelihood."
+    elif record.run.get("covariance_model"):
+        yield (
+            "τ was set to ∞, by a rule that tries no finite value if the least-squares fit has "
+            "very "
+            "large standardised coefficients."
+        )
     else:
         yield f"τ was fixed at {text}."
 

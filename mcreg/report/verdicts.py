@@ -12,9 +12,9 @@ _COVARIANCE_VERDICTS = {
     "harms": "It is worse, beyond the noise of the folds",
     "within noise": "There is no evidence that it helps",
 }
-_NOT_NEEDED = (
-    "It is not needed. The coefficients at tau = Inf are so large that they could not predict if "
-    "the predictors had much error, so no finite tau was tried."
+_NOT_TRIED = (
+    "It was not tried. The fit at tau = Inf has huge coefficients that cancel between collinear "
+    "predictors, and a finite tau seldom helps then. Give --tau to try one."
 )
 
 
@@ -31,8 +31,8 @@ def covariance_model(record: Record) -> str | None:
     """Judge the best finite τ against τ = ∞, if the grid has both."""
     if not (test := record.run.get("covariance_model")):
         return None
-    if test["verdict"] == "not needed":
-        return _NOT_NEEDED
+    if test["verdict"] == "not tried":
+        return _NOT_TRIED
     several = record.path["penalty"].nunique() > 1
     penalty = f" with the {penalty_title(test['penalty'])} penalty" * several
     se = "" if test["se"] is None else f" (paired SE {test['se']:.2g})"

@@ -6,6 +6,7 @@ a time, so that the decision to go on can use the error of all folds.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -27,7 +28,7 @@ from mcreg.estimators.setting import Setting
 from mcreg.options import Selection
 from mcreg.options.model import N_LAMBDA
 from mcreg.parallel.workers import Workers
-from mcreg.selection import stopping
+from mcreg.selection import ridge_reference, stopping
 from mcreg.selection.curves import ErrorCurve, GridPoint, Selected, least_error
 from mcreg.selection.folds import calibration_rows
 from mcreg.selection.scoring import TAU_TAIL, Score, Scorer, paired_difference
@@ -39,7 +40,8 @@ _PREDICTING_FOLDS = 5  # folds that are enough to show how the fits change with 
 # A finite τ also undoes some of the penalty's shrinkage. In simulations without measurement error,
 # that alone lowered the error by up to this share.
 _SLIGHT_GAIN = 0.03
-_LEVEL = 0.0025  # once the gains from lowering τ shrink to this share of the error, the search ends
+_LEAST_GAIN = 0.0025  # the search for τ ends once its gains shrink to this share of the error
+_REFERENCE_SAMPLES = 150  # held-out samples that are enough to compare a path with ridge
 
 _Segment = tuple[ErrorCurve, list[float]]  # the values of λ that a curve takes next
 
@@ -109,6 +111,10 @@ class PenaltySearch:
         return CovarianceTest(plain, finite, gain, se, lower or higher)
 
     @property
+    def ruled_out_finite_tau(self) -> bool:
+        return self.searched_tau and all(curve.setting.tau == np.inf for curve in self.curves)
+
+    @property
     def at_smallest_lambda(self) -> bool:
         """Whether the error was still falling where the best curve had to stop."""
         last = self.best.curve.points[-1]
@@ -125,18 +131,19 @@ class GridSearch:
         tasks = [(fold, self._axes.lambdas[-1] == 0) for fold in self._folds]
         cells, empty, self._estimable = zip(*self._run(Splits.baseline, tasks), strict=True)
         self._scorer = Scorer(np.array(cells), splits.repeats)
-        self._empty = self._scorer.score(np.array(empty))
+        self._empty_squares = np.array(empty)
+        self._ridge_squares: dict[int | None, Floats] = {}  # by rank
         self._curves: list[ErrorCurve] = []
 
     def run(self) -> PenaltySearch:
         axes = self._axes
-        ranks = search_ranks(self.splits.problem, lambda ranks: self._add(axes.taus, ranks).rank)
+        ranks = search_ranks(self.splits.problem, lambda ranks: self._fit(axes.taus, ranks).rank)
         if axes.searches_tau:
             self._search_tau(ranks)
         refine = self._selection.refine or (axes.searches_tau and self._covariance_helps())
         if refine and (best_tau := self._best().curve.setting.tau):
             taus = [curve.setting.tau or np.inf for curve in self._curves]
-            self._add(refinements(taus, best_tau), ranks, trial=True)
+            self._fit(refinements(taus, best_tau), ranks, trial=True)
         self._follow([self._best().curve], trial=False)
         return self._found()
 
@@ -145,15 +152,19 @@ class GridSearch:
         previous_gain = 0.0
         for tau in self._trial_taus():
             before = self._best().score.error
-            if self._add([tau], ranks, trial=True).tau != tau:
+            if self._fit([tau], ranks, trial=True).tau != tau:
                 return
             gain = before - self._best().score.error
-            if gain < min(previous_gain, _LEVEL * abs(before)):
+            if gain < min(previous_gain, _LEAST_GAIN * abs(before)):
                 return
             previous_gain = gain
 
     def _trial_taus(self) -> Iterator[float]:
-        """The smallest τ costs the most, so the steps are halved once a finite τ helps."""
+        """Each value is chosen after the last one was fitted.
+
+        Once a finite τ helps, the steps are quarter decades. That avoids a costly fit far below the
+        best τ.
+        """
         taus = taus_to_search(self.splits.problem, self._best().model(self.splits.data.shape[1]))
         for i, tau in enumerate(taus):
             if i > 1 and self._covariance_helps():
@@ -170,7 +181,7 @@ class GridSearch:
         return PenaltySearch(
             sorted(self._curves, key=lambda curve: curve.setting.complexity), self._axes.lambdas,
             best, one_se, one_se if self._selection.select == "1se" else best,
-            self._empty, list(self._estimable), self._axes.searches_tau,
+            self._scorer.score(self._empty_squares), list(self._estimable), self._axes.searches_tau,
         )  # fmt: skip
 
     def validated(self, selected: Selected) -> Validated:
@@ -200,7 +211,7 @@ class GridSearch:
             "raise --max-iter."
         )
 
-    def _add(self, taus: Sequence[float | None], ranks: Ranks, trial: bool = False) -> Setting:
+    def _fit(self, taus: Sequence[float | None], ranks: Ranks, trial: bool = False) -> Setting:
         """Follow the paths of further settings until they stop. Return the best setting so far."""
         starts: list[Solution | None] = [None] * (1 + len(self._folds))
         curves = [
@@ -238,10 +249,24 @@ class GridSearch:
         if trial:
             needed = stopping.until_first_turn(curve, leader)
         elif curve is leader or (at_largest_tau and (own.rank or 0) >= (leader.setting.rank or 0)):
-            needed = stopping.until_clear_turn(curve, self.splits.problem)
+            needed = stopping.until_clear_turn(curve) or self._until_as_good_as_ridge(curve)
         else:
             needed = stopping.until_turn(curve)
         return int(min(needed, stopping.within_memory(curve, self.splits.problem)))
+
+    def _until_as_good_as_ridge(self, curve: ErrorCurve) -> int:
+        """Ridge is no guide under a limit on the predictors, or to a corrected error."""
+        problem, rank = self.splits.problem, curve.setting.rank
+        comparable = not (problem.model.max_predictors or problem.model.known_error_variance)
+        if not (comparable and ridge_reference.is_affordable(problem)):
+            return 0
+        folds = self._folds[: math.ceil(_REFERENCE_SAMPLES / self.splits.held_out[0].size)]
+        if rank not in self._ridge_squares:
+            tasks = [(fold, rank) for fold in folds]
+            self._ridge_squares[rank] = np.sum(list(self._run(Splits.ridge_squares, tasks)), axis=0)
+        empty, ridge = self._empty_squares[: len(folds)], self._ridge_squares[rank]
+        null_loss = float(np.vdot(problem.yt, problem.yt))
+        return stopping.until_as_good_as_ridge(curve, empty, ridge, null_loss)
 
     def _advance(self, segments: list[_Segment]) -> None:
         """Take the full data and every fold along each segment."""

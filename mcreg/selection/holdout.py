@@ -17,7 +17,7 @@ from mcreg.selection.scoring import response_weights, scored_weights, squared_er
 class Holdout:
     def __init__(self, problem: Problem, test: Dataset, overall: Scaling) -> None:
         """`overall` is the scaling of all the data, in whose units every fold is scored."""
-        self.problem, self._test, self._overall = problem, test, overall
+        self.problem, self.test, self._overall = problem, test, overall
         self._response_weights = response_weights(overall)
         self._unseen = np.flatnonzero(problem.scaling.y.observed == 0)
         self.cells = self._in_parts(scored_weights(test.y, test.y, test.weights) * overall.y.varies)
@@ -33,7 +33,7 @@ class Holdout:
 
     def squares(self, model: FittedModel) -> Floats:
         """The model's sum of squared errors on the held-out samples, for each part."""
-        test = self._test
+        test = self.test
         squares = squared_errors(test.y, self.predict(model, test), test.weights).sum(axis=0)
         if self._correction:
             squares += self._correction.of(model)

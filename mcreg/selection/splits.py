@@ -16,6 +16,7 @@ from mcreg.estimators.setting import Setting
 from mcreg.parallel.workers import Workers
 from mcreg.selection.folds import held_out
 from mcreg.selection.holdout import Holdout
+from mcreg.selection.ridge_reference import ridge_squares
 from mcreg.solvers.working_set import Solution
 
 
@@ -65,6 +66,10 @@ class Splits:
             require_unique_fit(holdout.problem)
         scaling = holdout.problem.scaling
         return holdout.cells, holdout.squares(EmptyModel.of(scaling)), scaling.estimable
+
+    def ridge_squares(self, fold: int, rank: int | None) -> Floats:
+        holdout = self._holdout(fold)
+        return ridge_squares(holdout.problem, holdout.test, rank)
 
     def segment(
         self, fold: int | None, setting: Setting, lambdas: list[float], start: Solution | None

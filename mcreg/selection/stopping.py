@@ -1,11 +1,11 @@
-"""How much further a path on the default grid of λ must go to show where its error is least.
+"""How much further a path on the default grid of λ goes, to show where its error is least.
 
-Each function returns the fewest further values of λ that could settle its question, so 0 means
-stop.
+Each function returns the number of values of λ to take before it is asked again, so 0 means stop.
 """
 
 import numpy as np
 
+from mcreg.arrays import Floats
 from mcreg.estimators.problem import Problem
 from mcreg.penalties.base import SparsePenalty
 from mcreg.selection.curves import ErrorCurve
@@ -13,13 +13,15 @@ from mcreg.selection.curves import ErrorCurve
 _PATIENCE = 5  # the error has turned after this many values of λ in a row above its minimum
 _BRIEF_PATIENCE = 2  # the smallest λ cost the most, so a trial of τ takes only this many
 _NO_RISE = 1e-7  # a relative rise this small is the solver's inaccuracy
-_CLEAR_CHANGE = 0.01  # as a share of the error, or of the objective from one λ to the next
-_FEW_PREDICTORS = 10  # in a waiting model; each useless one raises the error by about 1 / n
-_LONGEST_LEVEL, _LONGEST_WAIT = 20, 60  # values of λ; twenty are a decade of the default grid
+_CLEAR_RISE = 0.01  # on a plateau the error drifts by less than this share
+_LONGEST_PLATEAU = 20  # values of λ, which is a decade of the default grid
 
-_LARGE = 2**22  # values of X in a large working set, which take 32 MB
+_CLEARLY_BETTER = 0.9  # ridge counts as better below this multiple of the path's least error
+_FITTED_CLOSELY = 0.5  # an objective below this multiple of ridge's error leaves little to learn
+
+_LARGE_WORKING_SET = 2**22  # values of X, which take 32 MB
+_LARGE_X = 2**27  # values; a smaller X, of under 1 GB, may as well be copied whole
 _GROWTH = 3  # the most that a working set usually grows by, from one λ to the next
-_LARGE_X = 32 * _LARGE  # A smaller X, of under 1 GB, may as well be copied whole.
 _CLEAR_FALL = 0.005  # as a share of what the path has gained so far
 
 
@@ -30,34 +32,33 @@ def until_turn(curve: ErrorCurve, patience: int = _PATIENCE) -> int:
     return max([0, *(patience - since for since in _values_since_minimum(curve).values())])
 
 
-def until_clear_turn(curve: ErrorCurve, problem: Problem) -> int:
-    """Go on until the error has turned and risen clearly, or has stayed level for long.
-
-    On collinear data the error can drift up while the model waits for its next predictor, and then
-    fall by far. A rise therefore counts only if it exceeds what a waiting model explains.
-    """
+def until_clear_turn(curve: ErrorCurve) -> int:
+    """Go on until the error has turned and risen clearly, or has stayed level for long."""
     needed = until_turn(curve)
-    if needed or curve.points[-1].failures or len(curve.points) < 2:
+    if needed or curve.points[-1].failures:
         return needed
-    least, waiting = curve.errors.min(axis=0), _may_be_waiting(curve, problem)
+    least = curve.errors.min(axis=0)
     for part, since in _values_since_minimum(curve).items():
-        rise = (curve.errors[-1, part] - least[part]) / abs(least[part])
-        if waiting and rise <= _FEW_PREDICTORS / problem.samples:
-            needed = max(needed, _LONGEST_WAIT - since)
-        elif rise <= _CLEAR_CHANGE:
-            needed = max(needed, _LONGEST_LEVEL - since)
+        if curve.errors[-1, part] <= least[part] + _CLEAR_RISE * abs(least[part]):
+            needed = max(needed, _LONGEST_PLATEAU - since)
     return min(needed, _PATIENCE)
 
 
-def _may_be_waiting(curve: ErrorCurve, problem: Problem) -> bool:
-    """Whether the objective has almost stopped falling, although the model has room to grow."""
-    before, now = (point.model for point in curve.points[-2:])
-    fall = before.extras["objective"] - now.extras["objective"]
-    if fall > _CLEAR_CHANGE * abs(now.extras["objective"]):
-        return False
-    if problem.penalty.selects:
-        return now.b.size()[0] <= problem.scaling.predictors.size * problem.responses / 2
-    return (now.b.rank or 0) <= problem.largest_rank / 2
+def until_as_good_as_ridge(
+    curve: ErrorCurve, empty: Floats, ridge: Floats, null_loss: float
+) -> int:
+    """Go on while ridge predicts clearly better, and the path has yet to fit the data as closely.
+
+    `empty` has the empty model's sums of squares in the first few folds, and `ridge` has the result
+    of `ridge_squares` over those folds.
+    """
+    last, least = curve.points[-1], min(each.squares[: len(empty)].sum() for each in curve.points)
+    if last.failures or not ridge[0]:
+        return 0
+    reference = ridge.min() / ridge[0]
+    behind = reference * empty.sum() < _CLEARLY_BETTER * least
+    has_room = last.model.extras["objective"] > _FITTED_CLOSELY * reference * null_loss
+    return _BRIEF_PATIENCE if behind and has_room else 0
 
 
 def until_first_turn(curve: ErrorCurve, leader: ErrorCurve) -> int:
@@ -80,7 +81,7 @@ def within_memory(curve: ErrorCurve, problem: Problem) -> float:
         return np.inf
     if len(points) < 2:
         return _PATIENCE
-    room = _LARGE / (n * max(points[-1].model.in_use()[0].size, 1))
+    room = _LARGE_WORKING_SET / (n * max(points[-1].model.in_use()[0].size, 1))
     if room > 1:
         return max(int(np.log(room) / np.log(_GROWTH)), 1)
     first, before, now = (curve.scorer.part_errors(points[i].squares) for i in (0, -2, -1))

@@ -64,6 +64,14 @@ def test_gaps_weights_covariates_and_left_out_columns(form):
     assert_same_result(mcreg.cv(FORMS[form](x), y, **options), mcreg.cv(x, y, **options))
 
 
+def test_a_sparse_matrix_finds_its_extremes_among_its_stored_values_and_zeros():
+    x = np.array([[0, 2, np.nan, -1, np.nan, 0], [0, 3, np.nan, 0, 4, 0], [0, 1, np.nan, 0, 0, 0]])
+    stored = compact_matrix(sparse.csr_array(x))
+    expected = [[0, 1, np.nan, -1, 0, 0], [0, 3, np.nan, 0, 4, 0]]
+    assert_array_equal(stored.extremes(np.arange(3)), expected)
+    assert stored.missing_cells == 4
+
+
 @pytest.mark.parametrize("form", ["int8", "csr"])
 def test_tall_and_transposed_matrices(form):
     x, y = counts(700, 6)
@@ -171,7 +179,7 @@ def test_a_method_that_needs_a_dense_x_says_so(monkeypatch, options):
 def test_a_large_working_set_stops_near_the_least_error(monkeypatch):
     x, y = counts(400, 1500)
     whole = mcreg.cv(x, y, tau=np.inf, jobs=1, quiet=True)
-    monkeypatch.setattr("mcreg.selection.stopping._LARGE", 400 * 20)
+    monkeypatch.setattr("mcreg.selection.stopping._LARGE_WORKING_SET", 400 * 20)
     monkeypatch.setattr("mcreg.selection.stopping._LARGE_X", 400 * 20)
     short = mcreg.cv(x, y, tau=np.inf, jobs=1, quiet=True)
     assert short.selected["error"] == pytest.approx(whole.selected["error"], rel=1e-3)

@@ -192,12 +192,41 @@ def test_the_path_crosses_a_plateau_on_which_the_error_drifts_up(penalty, seed):
     assert mcreg.cv(*hidden_contrast(seed), penalty=penalty, tau="inf").selected["error"] < 0.02
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"penalty": "nuclear"}, {"penalty": "group", "rank": 3}, {"per_response": True}],
+    ids=str,
+)
+@pytest.mark.parametrize("gaps", [0, 0.2])
+def test_the_path_goes_past_useless_predictors_that_enter_before_the_signal(options, gaps):
+    rng = np.random.default_rng(0)
+    common, contrasts, noise = (rng.normal(size=(300, size)) for size in (60, 3, 3))
+    x = np.hstack([common, common[:, :3] + 0.1 * contrasts])
+    y = contrasts + 0.5 * common[:, [10]] + 0.3 * noise
+    y[rng.random(y.shape) < gaps] = np.nan
+    assert mcreg.cv(x, y, tau="inf", **options).selected["error"] < 0.15
+
+
+def test_the_path_reaches_predictors_in_small_units():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(80, 20))
+    y = x[:, :3] + rng.normal(0, 0.3, (80, 3))
+    x[:, 8:] *= 1000
+    assert mcreg.cv(x, y, scale="none", tau="inf").selected["error"] < 0.15
+
+
+def test_a_predictor_in_large_units_does_not_rule_out_a_finite_tau():
+    data = mcreg.simulate(n=60, p=40, q=20, setting=0.6)
+    x = data["X"].assign(large=np.random.default_rng(0).normal(0, 300, 60))
+    assert mcreg.cv(x, data["Y"], scale="none").tables["cv"]["tau"].nunique() > 1
+
+
 def test_no_finite_tau_is_tried_where_huge_coefficients_predict_well():
     x, y = hidden_contrast()
     result = mcreg.cv(x, y)
     assert result.tables["cv"]["tau"].unique().tolist() == [np.inf]
-    assert result.run["covariance_model"]["verdict"] == "not needed"
-    assert "no finite tau was tried" in " ".join(result.summary().split())
+    assert result.run["covariance_model"]["verdict"] == "not tried"
+    assert "it was not tried" in " ".join(result.summary().split())
     assert result.selected["error"] <= mcreg.cv(x, y, tau="100,10,1").selected["error"]
 
 
