@@ -95,7 +95,8 @@ def test_an_allele_that_no_new_sample_has_may_be_unnamed():
 def test_unnamed_variants_are_called_after_their_position():
     x, y = genotypes(p=4)
     write(x, sid=[".", "a", ".", "a"], chromosome=["2"] * 4, bp_position=[5, 6, 7, 8])
-    assert mcreg.fit("X.bed", y, lambda_=1, tau=1).schema.predictors == ["2:5", "a", "2:7", "a.1"]
+    names = mcreg.fit("X.bed", y, lambda_=1, tau=1).schema.predictors
+    assert names == ["2:5", "a@2:6", "2:7", "a@2:8"]
 
 
 def test_variants_that_share_an_id_are_told_apart_whatever_their_order():
