@@ -89,47 +89,53 @@ class ReadOptions(Group):
     heading = "Files"
 
     id: str | None = option(
-        _ID, "The column of sample ids, two columns as A,B, or 'none'. Usually found without help."
+        _ID,
+        "Take the sample ids from this column, or from two columns given as A,B. With 'none', a "
+        "numeric id column is an ordinary variable. By default the ids are detected.",
     )
     match: str = option(
         parsers.choice("exact", "loose", "common", "position"),
-        "Samples: the same ids in all files; the same apart from case, punctuation and a shared "
-        "prefix or suffix; those in common; or by position.",
+        "Choose how samples are matched between files. 'exact' requires the same ids in every "
+        "file. 'loose' ignores case, punctuation, leading zeros and a shared prefix or suffix. "
+        "'common' keeps the samples that are in every file. 'position' pairs the rows in order.",
         "exact",
     )
     transpose: str | None = option(
-        parsers.choice("x", "y", "both"), "Which files hold samples in columns."
+        parsers.choice("x", "y", "both"), "Read these files with their samples in columns."
     )
     na: tuple[str, ...] = option(
-        parsers.names, "Further codes for a missing value, such as -999.", ()
+        parsers.names, "Also treat these codes as missing values, as in --na=-999,ND.", ()
     )
     ignore: tuple[str, ...] = option(
-        parsers.names, "Leave out the columns or rows with these names, in any file.", ()
+        parsers.names, "Leave out the variables and samples with these names, in every file.", ()
     )
     keep_extremes: bool = option(
-        parsers.boolean, "Accept a likely total or missing-value code as data.", False
+        parsers.boolean,
+        "Accept values that look like totals or missing-value codes as data.",
+        False,
     )
-    x_sheet: str | None = option(parsers.text, "The sheet of X's workbook to read.")
-    y_sheet: str | None = option(parsers.text, "The sheet of Y's workbook to read.")
+    x_sheet: str | None = option(parsers.text, "Read this worksheet, if X is a workbook.")
+    y_sheet: str | None = option(parsers.text, "Read this worksheet, if Y is a workbook.")
     sep: str | None = option(
-        _SEPARATOR, "The separator, if it is not found; also 'tab' or 'space'."
+        _SEPARATOR,
+        "Set the column separator to one character, 'tab' or 'space'. By default it is detected.",
     )
-    dec: str | None = option(_DECIMAL_MARK, "The decimal mark, if it is not found.")
+    dec: str | None = option(_DECIMAL_MARK, "Set the decimal mark. By default it is detected.")
     header: bool | None = option(
         parsers.boolean,
-        "Whether the first row holds names. For one file alone, write --x-header, "
-        "--no-y-header, --y-sep, --x-dec and so on.",
+        "Say whether the first row holds column names. By default this is detected. To set the "
+        "format of one file only, use --x-header, --no-y-header, --y-sep, --x-dec and so on.",
         negatable=True,
     )
-    x_sep: str | None = option(_SEPARATOR, "The separator of X alone.", hidden=True)
-    y_sep: str | None = option(_SEPARATOR, "The separator of Y alone.", hidden=True)
-    x_dec: str | None = option(_DECIMAL_MARK, "The decimal mark of X alone.", hidden=True)
-    y_dec: str | None = option(_DECIMAL_MARK, "The decimal mark of Y alone.", hidden=True)
+    x_sep: str | None = option(_SEPARATOR, "Set the column separator of X.", hidden=True)
+    y_sep: str | None = option(_SEPARATOR, "Set the column separator of Y.", hidden=True)
+    x_dec: str | None = option(_DECIMAL_MARK, "Set the decimal mark of X.", hidden=True)
+    y_dec: str | None = option(_DECIMAL_MARK, "Set the decimal mark of Y.", hidden=True)
     x_header: bool | None = option(
-        parsers.boolean, "Whether X has a header.", hidden=True, negatable=True
+        parsers.boolean, "Say whether X has a header.", hidden=True, negatable=True
     )
     y_header: bool | None = option(
-        parsers.boolean, "Whether Y has a header.", hidden=True, negatable=True
+        parsers.boolean, "Say whether Y has a header.", hidden=True, negatable=True
     )
 
     @property
@@ -151,7 +157,9 @@ class InputOptions(ReadOptions):
 
     responses: tuple[str, ...] | None = option(parsers.names, "Use only these columns of Y.")
     impute: str | None = option(
-        parsers.choice("mean"), "Fill gaps in X with the training means. Gaps in Y need nothing."
+        parsers.choice("mean"),
+        "Replace each missing value in X with its predictor's training mean. Missing values in Y "
+        "need no option.",
     )
 
 
@@ -160,22 +168,29 @@ class SheetOptions(Group):
     heading = "Sample and predictor sheets"
 
     samples: Any = option(
-        parsers.table, "A table of the columns below. Without it they are taken from X."
+        parsers.table,
+        "Read covariates, weights, groups and folds from this table, which has a row for each "
+        "sample. Columns that it lacks are taken from X or Y.",
     )
     covariates: tuple[str, ...] | Values = option(
-        _COVARIATES, "Columns to adjust for, without penalty or measurement error.", ()
+        _COVARIATES,
+        "Adjust for these columns, which are unpenalised and taken as free of error.",
+        (),
     )
     categorical: tuple[str, ...] = option(
-        parsers.names, "Covariates whose numbers stand for categories.", ()
+        parsers.names, "Treat these covariates as factors, even if their values are numbers.", ()
     )
-    weights: str | Values | None = option(_COLUMN, "Sample weights.")
+    weights: str | Values | None = option(_COLUMN, "Weight the samples by this column.")
     groups: str | Values | None = option(
-        _COLUMN, "Subjects or other groups, whose samples are not independent and stay together."
+        _COLUMN,
+        "Treat samples with the same value in this column, such as a subject or a family, as "
+        "dependent. They are never split between folds or half-samples.",
     )
-    foldid: str | Values | None = option(_COLUMN, "Your own folds.")
+    foldid: str | Values | None = option(_COLUMN, "Assign the samples to folds by this column.")
     predictors: Any = option(
         parsers.table,
-        "A table with the column predictor, and penalty_factor or error_variance or both.",
+        "Read settings for each predictor from this table. It has the column predictor, and one "
+        "or both of penalty_factor and error_variance.",
     )
 
     def names(self, option: str) -> tuple[str, ...]:

@@ -15,18 +15,19 @@ from mcreg.penalties import PENALTIES
 class Run(Group):
     heading = "Run"
 
-    out: str | None = option(parsers.folder, "The result folder to write.", short="-o")
+    out: str | None = option(parsers.folder, "Write the result to this folder.", short="-o")
     overwrite: bool = option(
-        parsers.boolean, "Replace the result of a different run in that folder.", False
+        parsers.boolean, "Replace the result of a different run in the output folder.", False
     )
     jobs: int | None = option(
-        parsers.integer(1), "The number of threads. The default is one for each core.", short="-j"
+        parsers.integer(1), "Use this many threads. The default is one for each core.", short="-j"
     )
     scheduler: str | None = option(
-        replace(parsers.text, metavar="ADDRESS"), "Run the tasks on this Dask cluster."
+        replace(parsers.text, metavar="ADDRESS"),
+        "Run the tasks on the Dask cluster at this address.",
     )
     quiet: bool = option(
-        parsers.boolean, "Write no progress or notices to standard error.", False, short="-q"
+        parsers.boolean, "Do not write progress or notices to standard error.", False, short="-q"
     )
 
     def recorded(self) -> dict[str, Any]:
@@ -41,19 +42,25 @@ class Choice(Group):
     heading = "Model"
 
     select: str | None = option(
-        parsers.choice("min", "1se", "blend"), "The model that cv selects by this rule."
+        parsers.choice("min", "1se", "blend"),
+        "Use the model with the least cross-validation error (min), the most penalised model "
+        "within one standard error of it (1se), or the average over penalties (blend).",
     )
     penalty: str | None = option(
         replace(parsers.text, choices=PENALTIES),
-        "The best fit with this penalty, or that member of a blend.",
+        "Use the best fit with this penalty. For a blend, use its member with this penalty.",
     )
     error_variance: float | None = option(
-        parsers.not_negative, "The best fit at this error variance."
+        parsers.not_negative, "Use the best fit with this measurement-error variance (--loss coco)."
     )
-    rank: int | None = option(parsers.integer(1), "The best fit at this rank.")
-    tau: float | None = option(parsers.tau, "The best fit at this tau of the grid.")
+    rank: int | None = option(parsers.integer(1), "Use the best fit with this rank.")
+    tau: float | None = option(
+        parsers.tau, "Use the best fit at this value of tau, which must be on the grid."
+    )
     lambda_: float | None = option(
-        parsers.not_negative, "The fit at this lambda of the grid, as the summary prints it."
+        parsers.not_negative,
+        "Use the fit at this value of lambda, which must be on the grid. The digits that the "
+        "summary prints are enough.",
     )
 
     def __post_init__(self) -> None:
@@ -74,7 +81,7 @@ class Listing(Group):
 
     long: bool = option(
         parsers.boolean,
-        "List only the nonzero coefficients, as predictor,response,estimate.",
+        "List only the nonzero coefficients, in the columns predictor,response,estimate.",
         False,
     )
 
@@ -85,26 +92,33 @@ class Prediction(Group):
 
     given: Any = option(
         parsers.table,
-        "Responses that are already measured on the new samples, with gaps. The others are "
-        "predicted from these as well as from X.",
+        "Read the responses that are already measured on the new samples from this table, which "
+        "may have missing values. The other responses are predicted from these and from X.",
     )
-    given_sheet: str | None = option(parsers.text, "The sheet of --given's workbook to read.")
+    given_sheet: str | None = option(parsers.text, "Read this worksheet, if --given is a workbook.")
     interval: float | None = option(
         replace(parsers.fraction, metavar="LEVEL"),
-        "Give prediction intervals at this level, such as 0.9, as "
+        "Give prediction intervals at this level, such as 0.9. The output has the columns "
         "id,response,predicted,lower,upper.",
     )
     diagnostics: Any = option(
         replace(parsers.table, python_type="str, path or True"),
-        "Write each new sample's leverage, its distance from the training data, and a flag to this "
-        "file.",
+        "Write each new sample's leverage and distance from the training data to this file, and "
+        "flag the unusual samples.",
     )
     truth: Any = option(
-        parsers.table, "The true responses. Each response's error is given instead of predictions."
+        parsers.table,
+        "Compare the predictions with the true responses in this table, and give each response's "
+        "error instead of the predictions.",
     )
-    samples: Any = option(parsers.table, "The new samples' covariates, unless their X holds them.")
+    samples: Any = option(
+        parsers.table, "Read the new samples' covariates from this table, if their X lacks them."
+    )
     extrapolate: bool = option(
-        parsers.boolean, "Give the predictions that are left empty as wild extrapolations.", False
+        parsers.boolean,
+        "Also give the predictions for samples far outside the training range. By default they "
+        "are left empty.",
+        False,
     )
 
 
@@ -115,7 +129,7 @@ class Drawing(Group):
     responses: tuple[str, ...] | None = option(parsers.names, "Show only these responses.")
     color: str | None = option(
         replace(parsers.text, metavar="COLUMN"),
-        "Colour the samples by a column of the sample sheet that the run was given.",
+        "Colour the samples by this column of the run's --samples table.",
     )
 
 
@@ -130,11 +144,13 @@ class Layout(Group):
 
     title: str | None = option(
         replace(parsers.text, metavar="TEXT"),
-        "A title in place of the default. An empty one is left out.",
+        "Replace the default title with this text. An empty text removes the title.",
     )
-    width: float | None = option(_INCHES, "The width of the figure, in inches.")
+    width: float | None = option(_INCHES, "Set the width of the figure, in inches.")
     height: float | None = option(
-        _INCHES, "Its height. With only one side given, the shape is kept."
+        _INCHES,
+        "Set the height of the figure, in inches. If only the width or the height is given, the "
+        "figure keeps its aspect ratio.",
     )
 
 
@@ -142,7 +158,9 @@ class Layout(Group):
 class Page(Group):
     heading = "Page"
 
-    title: str | None = option(replace(parsers.text, metavar="TEXT"), "The title of the report.")
+    title: str | None = option(
+        replace(parsers.text, metavar="TEXT"), "Set the title of the report."
+    )
 
 
 @dataclass(frozen=True)
@@ -150,10 +168,13 @@ class NewData(Group):
     heading = "New samples"
 
     newx: Any = option(
-        parsers.table, "The predictors of new samples, to plot their predictions against --truth."
+        parsers.table,
+        "Predict the new samples in this table, and plot the predictions against --truth.",
     )
-    truth: Any = option(parsers.table, "The true responses of the new samples.")
-    samples: Any = option(parsers.table, "The new samples' covariates, unless their X holds them.")
+    truth: Any = option(parsers.table, "Read the new samples' true responses from this table.")
+    samples: Any = option(
+        parsers.table, "Read the new samples' covariates from this table, if their X lacks them."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
