@@ -35,7 +35,11 @@ def execute(*command, **environment):
         ("docs/walkthrough.md", "study/adjusted/coefficients.csv"),
         ("docs/prediction.md", "distances.csv"),
         ("docs/choosing.md", "stable.png"),
-        ("docs/inference.md", "leading.png"),
+        ("docs/inference.md", "table.csv"),
+        ("docs/genotypes.md", "family-study/predicted.csv"),
+        ("docs/input.md", "forced/coefficients.csv"),
+        ("docs/commands.md", "same.csv"),
+        ("docs/results.md", "model/coefficients.csv"),
         ("docs/plots.md", "report.html"),
     ],
 )
