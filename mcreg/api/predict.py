@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mcreg.api.public import as_keywords
 from mcreg.arrays import Bools, Floats
 from mcreg.errors import InputError, count, flag, listing
 from mcreg.estimators.base import FittedModel
@@ -175,7 +176,7 @@ def _diagnostics(record: Record, new: NewSamples, request: Prediction, ids: Any)
     for row, covariate in np.argwhere(unusual):
         flags[row], causes[row] = True, record.schema.fixed[1 + covariate]
     if flagged := int(flags.sum()):
-        advice = "" if request.diagnostics else " --diagnostics FILE lists them."
+        advice = "" if request.diagnostics else " Give --diagnostics to list them."
         _notify(
             f"The diagnostics flag {flagged:,} of {count(len(new.rows), 'new sample')} as unlike "
             f"the training data.{advice}"
@@ -213,4 +214,5 @@ def _errors(
 
 
 def _notify(notice: str) -> None:
-    logging.getLogger(__name__).warning("Note: %s", notice)
+    extra = {"for_command_line": f"Note: {notice}"}
+    logging.getLogger(__name__).warning("Note: %s", as_keywords(notice), extra=extra)

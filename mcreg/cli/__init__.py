@@ -27,6 +27,13 @@ from mcreg.cli.study import study
 from mcreg.cli.summary import summary
 
 
+class _MessageHandler(logging.StreamHandler):
+    """A message that names Python's keywords also carries a version that names the flags."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return getattr(record, "for_command_line", None) or super().format(record)
+
+
 class _Program(click.Group):
     """Turns each expected kind of failure into a short message and its exit status."""
 
@@ -122,5 +129,5 @@ def main() -> None:
     gc.set_threshold(2_000_000)
     atexit.register(gc.freeze)
     messages = logging.getLogger("mcreg")
-    messages.handlers = [logging.StreamHandler()]
+    messages.handlers = [_MessageHandler()]
     messages.setLevel(logging.INFO)
