@@ -71,7 +71,8 @@ class DataJob(Job):
     ) -> None:  # fmt: skip
         sizes = dict(zip("npq", training.data.shape, strict=True))
         sizes["covariates"] = len(training.schema.terms)
-        super().__init__(options, {}, inputs=inputs, sizes=sizes)
+        levels = {name: len(each) for name, each in training.schema.levels.items()}
+        super().__init__(options, {}, inputs=inputs, sizes=sizes, covariate_levels=levels)
         self._as_given, self._foldid, self._copies = training.data, foldid, copies(training.data)
         self.training = replace(training, data=with_copies_grouped(training.data, self._copies))
         self.fold_labels: list[str] = []

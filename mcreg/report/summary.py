@@ -92,11 +92,13 @@ def _data(result: Tables) -> str:
     options, sizes = result.run["options"], result.run["sizes"]
     nouns = {"n": "sample", "p": "predictor", "q": "response"}
     data = [count(sizes[key], noun) for key, noun in nouns.items()]
-    covariates, levels = dict.fromkeys(options["covariates"] + options["categorical"]), {}
+    covariates = dict.fromkeys(options["covariates"] + options["categorical"])
+    levels = result.run.get("covariate_levels", {})
     if isinstance(result, Record):
-        covariates, levels = dict.fromkeys(result.schema.covariates), result.schema.levels
+        covariates = dict.fromkeys(result.schema.covariates)
+        levels = {name: len(each) for name, each in result.schema.levels.items()}
     if covariates:
-        kinds = {name: f" ({count(len(each), 'level')})" for name, each in levels.items()}
+        kinds = {name: f" ({count(size, 'level')})" for name, size in levels.items()}
         data.append("adjusted for " + ", ".join(name + kinds.get(name, "") for name in covariates))
     if options["weights"]:
         data.append(f"weighted by {options['weights']}")
