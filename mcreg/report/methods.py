@@ -274,13 +274,13 @@ def _infer(subject: Subject, cite: Citations) -> Iterator[str]:
     yield from _data(subject.result)
     yield "We tested each effect with the other predictors held fixed."
     if plain := run["by_least_squares"]:
-        yield f"For {count(plain, 'response')}, this was least squares on all the predictors."
+        yield f"For {count(plain, 'response')}, the tests used least squares on all the predictors."
     if selected := run["tested"]["responses"] - plain:
         yield (
-            f"For {count(selected, 'response')}, it was least squares adjusted for the predictors, "
-            "and for the other responses' residuals, that stepwise regression selected. The "
-            "p-value "
-            "was the largest, and the interval the union, over plausible alternative selections."
+            f"For {count(selected, 'response')}, the tests used least squares, adjusted for those "
+            "predictors and those residuals of other responses that stepwise regression selected. "
+            "We took the largest p-value, and the union of the intervals, over plausible "
+            "alternative selections."
         )
     if options["groups"]:
         yield "Each group of related samples had a random intercept."

@@ -8,7 +8,7 @@ from mcreg.results.record import Record, Tables
 
 _COVARIANCE_VERDICTS = {
     "helps": "It helps, beyond the noise of the folds",
-    "slight": "It lowers the error slightly, which is no evidence of measurement error",
+    "slight": "It lowers the error a little, as it can even when the predictors are exact",
     "harms": "It is worse, beyond the noise of the folds",
     "within noise": "There is no evidence that it helps",
 }
