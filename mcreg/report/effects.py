@@ -8,7 +8,7 @@ from mcreg.results.effect_files import CSV_ROWS, EFFECTS
 from mcreg.results.record import Tables
 
 _LEADERS = 10
-_UNRESOLVED = 3
+_UNRESOLVED = 5
 
 
 def heading(result: Tables) -> dict[str, str]:
@@ -72,12 +72,12 @@ def _unresolved(result: Tables) -> list[str]:
     if table.empty:
         return []
     lead = (
-        f"Not selected, because a correlated predictor or response cannot be told apart from it: "
-        f"{count(len(table), 'effect')}, in unresolved.csv."
+        f"Unresolved: {count(len(table), 'effect')} would be selected if a rival effect did not "
+        "explain the same association. Some of the strongest associations can be among these."
     )
-    examples = [
-        wrap("  ", f"{row.predictor} on {row.response}, or {row.rival_predictor} on "
-             f"{row.rival_response}")
-        for row in table.head(_UNRESOLVED).itertuples()
-    ]  # fmt: skip
-    return ["", wrap("", lead), *examples]
+    rows = [["Predictor", "Response", "Rival", "p alone", "p given the rival"]]
+    for row in table.head(_UNRESOLVED).itertuples():
+        rival = f"{row.rival_predictor} on {row.rival_response}"
+        rows.append([row.predictor, row.response, rival, f"{row.p_alone:.2g}", f"{row.p:.2g}"])
+    rest = ["The rest are in unresolved.csv."] * (len(table) >= len(rows))
+    return ["", wrap("", lead), "", *columns(rows, 3), *rest]

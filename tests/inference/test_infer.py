@@ -50,7 +50,16 @@ def test_twins_are_named_and_neither_is_credited(n, difference):
     unresolved = result.tables["unresolved"].query("response == 'y1'").iloc[0]
     assert {unresolved["predictor"], unresolved["rival_predictor"]} == {"x4", "twin"}
     assert result.tables["predictors"].set_index("predictor")["correlates"]["x4"] == "twin"
-    assert "cannot be told apart" in result.summary()
+    assert f"{unresolved['p_alone']:.2g}" in result.summary().split("Unresolved")[1]
+    if difference:
+        labels = [label.get_text() for label in result.plot().axes[0].get_yticklabels()]
+        assert f"{unresolved['predictor']} → y1" in labels
+
+
+def test_the_summary_shows_which_covariates_are_factors():
+    x, y = oracles.frames(n=60)
+    result = mcreg.infer(x, y, covariates={"site": list("abc") * 20, "age": np.arange(60) % 7})
+    assert "adjusted for site (3 levels), age" in " ".join(result.summary().split())
 
 
 @SIZES

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+import pandas as pd
 
 from mcreg.errors import InputError
 from mcreg.report.plots.drawing import COLOURS, GREY, panels
@@ -10,31 +11,42 @@ from mcreg.report.plots.labels import shortened
 from mcreg.report.plots.rendering import Plot
 from mcreg.report.plots.subject import Subject
 
-_LINES = 30
+_LINES, _UNRESOLVED = 30, 5
 _POINTS = 2_000
 
 
 def intervals(subject: Subject) -> Plot:
-    """A forest plot of the leading effects, standardised so that they share an axis."""
-    table = subject.result.tables["effects"]
-    chosen, table = table["selected"].sum(), table[table["estimate"].abs() > 0].head(_LINES)
+    """A forest plot of the leading effects, standardised so that they share an axis.
+
+    The strongest unresolved effects come last, since their own p-values would hide them.
+    """
+    table, unresolved = (subject.result.tables[name] for name in ("effects", "unresolved"))
+    chosen, table = table["selected"].sum(), table[table["estimate"].abs() > 0]
+    keys = ["predictor", "response"]
+    contested = unresolved[keys].head(_UNRESOLVED).merge(table, on=keys)
+    leading = table.head(_LINES - len(contested))
+    table = pd.concat([leading.assign(unresolved=False), contested.assign(unresolved=True)])
+    table = table.drop_duplicates(keys, keep="last", ignore_index=True)
     if table.empty:
         raise InputError("No effect could be estimated.")
     margins = (table["upper"] - table["estimate"]) * table["standardised"] / table["estimate"]
     figure, (axes,) = panels(1, 1, 6.2, 1.4 + 0.16 * max(len(table), 5))
-    for own, colour, face in (
-        (table["selected"], COLOURS[0], COLOURS[0]),
-        (~table["selected"], GREY, "white"),
+    for own, marker, colour, face in (
+        (table["selected"], "o", COLOURS[0], COLOURS[0]),
+        (~(table["selected"] | table["unresolved"]), "o", GREY, "white"),
+        (table["unresolved"], "D", COLOURS[1], "white"),
     ):
         axes.errorbar(
-            table["standardised"][own], np.flatnonzero(own), xerr=margins[own], fmt="o", ms=4,
-            lw=1, color=colour, mfc=face,
+            table["standardised"][own], np.flatnonzero(own), xerr=margins[own], fmt=marker,
+            ms=4, lw=1, color=colour, mfc=face,
         )  # fmt: skip
     axes.axvline(0, color="black", lw=0.8, zorder=0)
     labels = (shortened(table[key], 24) for key in ("predictor", "response"))
     axes.set_yticks(range(len(table)), list(map(" → ".join, zip(*labels, strict=True))), fontsize=7)
     axes.set(ylim=(len(table) - 0.4, -0.6), xlabel="Standardised effect, with its 95% interval")
     figure.title = f"The {len(table)} leading effects; {chosen:,} in all are selected (●)"
+    if len(unresolved):
+        figure.title += f" and {len(unresolved):,} unresolved (◇)"
     return figure
 
 
