@@ -148,14 +148,19 @@ class GridSearch:
         return self._found()
 
     def _search_tau(self, ranks: Ranks) -> None:
-        """Go down in τ until the error rises or levels off."""
+        """Go down in τ until the error rises, or until a clear gain levels off.
+
+        Under reweighting the error often rises before it falls, so every value is tried.
+        """
         previous_gain = 0.0
         for tau in self._trial_taus():
             before = self._best().score.error
-            if self._fit([tau], ranks, trial=True).tau != tau:
-                return
+            is_best = self._fit([tau], ranks, trial=True).tau == tau
             gain = before - self._best().score.error
-            if gain < min(previous_gain, _LEAST_GAIN * abs(before)):
+            level = (
+                gain < min(previous_gain, _LEAST_GAIN * abs(before)) and self._covariance_helps()
+            )
+            if (level or not is_best) and not self.splits.problem.model.reweight:
                 return
             previous_gain = gain
 

@@ -237,6 +237,11 @@ def test_the_search_starts_above_100_where_many_responses_share_their_predictors
     assert result.tables["cv"]["tau"].unique()[1] == 300
 
 
+def test_reweighting_tries_every_tau_down_to_its_floor():
+    result = mcreg.cv(*oracles.problem(n=200, p=5, noise=0.01), loss="likelihood", reweight=True)
+    assert {3, 1} <= set(result.tables["cv"]["tau"])
+
+
 def test_only_the_best_tau_is_followed_far_past_its_least_error():
     data = mcreg.simulate(setting=0.6, p=60, seed=3)
     result = mcreg.cv(data["X"], data["Y"])
