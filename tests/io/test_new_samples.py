@@ -1,6 +1,7 @@
 """New samples are matched to a model by name."""
 
 import numpy as np
+import oracles
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
@@ -105,3 +106,12 @@ def test_two_column_ids_and_replicates_in_new_samples():
     )
     scores = mcreg.fit(X, Y, **POINT).predict(pd.concat([X, X]), truth=Y)
     assert scores["n"].tolist() == [24, 24]
+
+
+def test_an_imputed_value_of_a_new_sample_is_noticed(caplog):
+    x, y = oracles.frames()
+    result = mcreg.fit(x, y, penalty="ridge", lambda_=0.1, tau="inf", impute="mean")
+    new = x[:3].copy()
+    new.iloc[1, 2] = np.nan
+    assert_allclose(result.predict(new), result.predict(new.fillna(x.mean())))
+    assert caplog.text.count("lacks 1 value that the model uses") == 1

@@ -100,6 +100,12 @@ def _predictors(
     values = needed.matrix(side.rows, None if schema.x_means else remedy)
     if not files.keep_extremes:
         check_codes(needed, values, side.rows, log)
+    gaps = values.missing_cells if isinstance(values, StoredMatrix) else np.isnan(values).sum()
+    if gaps:
+        log.notice(
+            f"{found.table.label} lacks {count(int(gaps), 'value')} that the model uses. Each gap "
+            "was filled with its predictor's mean in the training samples."
+        )
     readable = {name for name, j in found.columns.items() if j not in found.table.faults} - unlike
     available = np.flatnonzero([name in readable for name in names])
     x = found.only([names[j] for j in available], "").matrix(side.rows)
