@@ -11,7 +11,7 @@ from mcreg.data.moments import Moments
 from mcreg.selection.scoring import scored_weights, squared_errors
 
 _LEVEL = 0.95
-_FEWEST = 3  # samples or groups, for an interval
+_FEWEST = 8  # samples or groups; with fewer, the variance behind an interval is too uncertain
 
 
 def measures(
