@@ -25,7 +25,7 @@ def cv(x: str | None, y: str | None, **options: Any) -> None:
     default, which is the lasso.
 
     Two parameters are tuned. lambda is the strength of the penalty. tau sets the allowance for
-    measurement error in X, and tau = inf is ordinary penalised least squares. The default grids
-    follow the error until it turns upwards; a grid that you set is computed as given.
+    measurement error in X, and tau = inf is ordinary penalised least squares. By default, each
+    grid is extended until the cross-validation error rises. A grid that you set is used as given.
     """
     run_on_tables("cv", x, y, options)

@@ -8,10 +8,10 @@ import click
 
 from mcreg.options.declaration import Glossary
 
-_DATA = "transpose samples covariates groups out jobs"
+_DATA = "transpose impute samples covariates groups out jobs"
 # The options that --help shows. A command that is not listed here shows all of its options.
 COMMON_OPTIONS = {
-    "cv": f"penalty scale folds select tau lambda_ {_DATA}",
+    "cv": f"penalty scale folds select tau {_DATA}",
     "fit": "penalty scale alpha rank tau lambda_ criterion transpose samples covariates out jobs",
     "predict": "out given interval diagnostics truth samples select transpose",
     "plot": "out kind responses color title width height newx truth select",

@@ -26,7 +26,14 @@ def conclusion(subject: Subject) -> list[str]:
             "An effect is that of a predictor as it was measured, with the other predictors held "
             "fixed. It need not be causal."
         )
-        return [effects.verdict(result), meaning]
+        legend = (
+            f"{effects.P_AND_INTERVAL} In the tables, q is the p-value adjusted for all the tests, "
+            "differing counts the samples that lack a predictor's most common value, and "
+            "correlates "
+            "lists the predictors that are strongly correlated with it. An unresolved effect would "
+            "be selected but for a rival effect, and p_alone is its p-value without that rival."
+        )
+        return [effects.verdict(result), meaning, legend]
     if "stability" in result.tables:
         return [verdicts.stability(result.run, int(findings.candidates(result)["selected"].sum()))]
     return list(_of_a_study(result.tables["study"])) if "study" in result.tables else []

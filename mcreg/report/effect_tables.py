@@ -20,6 +20,7 @@ from mcreg.report.data_notices import naming
 
 _WITH_CORRELATES = 5_000  # Only so many of the leading predictors are compared with all others.
 _LISTED_CORRELATES = 10
+_SMALL_STUDY = 65  # With fewer samples, the measured power and coverage were low.
 
 
 def tables(effects: Effects, training: LabelledData, fdr: float) -> dict[str, pd.DataFrame]:
@@ -40,6 +41,12 @@ def notices(effects: Effects, training: LabelledData, sheet: SheetOptions) -> It
     untested[effects.responses] = False
     sentence = f"Not tested, with fewer than {FEWEST_UNITS} samples or groups to spare: {{}}."
     yield from naming("untested_responses", sentence, schema.responses, untested)
+    units = data.weighted().group_count
+    if units < _SMALL_STUDY and effects.by_least_squares < effects.responses.size:
+        yield (
+            f"With only {units} independent samples for so many predictors, most real effects are "
+            "likely to be missed, and their intervals can be too narrow."
+        )
     if aliased := np.isnan(effects.estimate[np.ix_(effects.predictors, effects.responses)]).sum():
         yield (
             f"No estimate is given for {count(int(aliased), 'effect')}, since other predictors "

@@ -9,6 +9,9 @@ from mcreg.results.record import Tables
 
 _LEADERS = 10
 _UNRESOLVED = 5
+P_AND_INTERVAL = (
+    "A p-value is not computed from the estimate and SE, so it can disagree with the interval."
+)
 
 
 def heading(result: Tables) -> dict[str, str]:
@@ -47,8 +50,8 @@ def verdict(result: Tables) -> str:
     tested, predictors = run["tested"], result.tables["predictors"]["selected"].sum()
     return (
         f"Selected at a false discovery rate of {run['options']['fdr']:g}: {found:,} of "
-        f"{count(tested['predictors'] * tested['responses'], 'effect')}, and {predictors:,} of "
-        f"{count(tested['predictors'], 'predictor')} for an effect on any response."
+        f"{count(tested['predictors'] * tested['responses'], 'effect')}. Found to affect at least "
+        f"one response: {predictors:,} of {count(tested['predictors'], 'predictor')}."
     )
 
 
@@ -64,7 +67,14 @@ def body(result: Tables) -> list[str]:
     rest = [f"The rest are in {EFFECTS if len(table) > CSV_ROWS else 'effects.csv'}."] * (
         len(table) >= len(rows)
     )
-    return [wrap("", verdict(result)), "", *columns(rows, 2), *rest, *_unresolved(result)]
+    return [
+        wrap("", verdict(result)),
+        "",
+        *columns(rows, 2),
+        *rest,
+        P_AND_INTERVAL,
+        *_unresolved(result),
+    ]
 
 
 def _unresolved(result: Tables) -> list[str]:
@@ -73,7 +83,7 @@ def _unresolved(result: Tables) -> list[str]:
         return []
     lead = (
         f"Unresolved: {count(len(table), 'effect')} would be selected if a rival effect did not "
-        "explain the same association. Some of the strongest associations can be among these."
+        "explain the same association. The association can be strong, but its cause is uncertain."
     )
     rows = [["Predictor", "Response", "Rival", "p alone", "p given the rival"]]
     for row in table.head(_UNRESOLVED).itertuples():

@@ -109,12 +109,12 @@ def _by_response(record: Record) -> list[str]:
         return []
     table = table.sort_values(["r2", "response"], ascending=[False, True])
     shown = table.iloc[evenly_spaced(len(table), _RESPONSES)]
-    rows = [["Response", "RMSE", "r", "R2", "95% interval"]]
+    rows = [["Response", "RMSE", "r", "R2", "95% CI of R2"]]
     for row in shown.itertuples():
         r, r2 = ("" if np.isnan(value) else f"{value:.3f}" for value in (row.r, row.r2))
         rows.append([row.response, f"{row.rmse:.3g}", r, r2, interval(row.r2_lower, row.r2_upper)])
     which = (
-        f"These are {len(shown)} of {len(table):,} responses, from the best to the worst. All are"
+        f"These {len(shown)} of the {len(table):,} responses are evenly spaced in rank. All are"
         if len(shown) < len(table)
         else "Further measures are"
     )

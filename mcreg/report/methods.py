@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -186,6 +187,9 @@ def _model(subject: Subject) -> Iterator[str]:
             yield f"The weights were {joined(parts)}."
         else:
             yield f"The final model ({subject.describe(point)}) was fitted to all the samples."
+        plain = all(one["tau"] == math.inf for one in point.get("members") or [point])
+        if plain and _loss_reference(subject.record.run["options"]) == "mean-covariance":
+            yield "With τ = ∞, this model uses least squares and treats the predictors as exact."
 
 
 def _cv(subject: Subject, cite: Citations) -> Iterator[str]:
@@ -199,7 +203,8 @@ def _cv(subject: Subject, cite: Citations) -> Iterator[str]:
     yield "Means and scales were estimated within each training set."
     if options["select"] == "blend":
         yield (
-            "One model for each penalty, with a somewhat smaller λ than its best, entered a "
+            "One model for each penalty, at about 0.7 times its best λ (0.49 times for ridge), "
+            "entered a "
             f"weighted average. Its nonnegative weights were fitted by stacking{cite('stacking')}, "
             "and its error in each fold was measured with weights from the other folds."
         )

@@ -56,6 +56,12 @@ def test_twins_are_named_and_neither_is_credited(n, difference):
         assert f"{unresolved['predictor']} → y1" in labels
 
 
+@pytest.mark.parametrize(("n", "warned"), [(40, True), (80, False)])
+def test_a_small_study_is_told_of_its_low_power(n, warned):
+    notices = mcreg.infer(*oracles.frames(n=n)).run["notices"]
+    assert any("likely to be missed" in notice for notice in notices) == warned
+
+
 def test_the_summary_shows_which_covariates_are_factors():
     x, y = oracles.frames(n=60)
     result = mcreg.infer(x, y, covariates={"site": list("abc") * 20, "age": np.arange(60) % 7})

@@ -15,7 +15,7 @@ KINDS = {
     "cv": Kind(
         "tuning:error_curves",
         "Tuning",
-        "the error, or the information criterion, over the tuning grid",
+        "how well each value of lambda and tau did",
     ),
     "path": Kind(
         "path:paths",

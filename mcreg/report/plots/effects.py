@@ -44,9 +44,9 @@ def intervals(subject: Subject) -> Plot:
     labels = (shortened(table[key], 24) for key in ("predictor", "response"))
     axes.set_yticks(range(len(table)), list(map(" → ".join, zip(*labels, strict=True))), fontsize=7)
     axes.set(ylim=(len(table) - 0.4, -0.6), xlabel="Standardised effect, with its 95% interval")
-    figure.title = f"The {len(table)} leading effects; {chosen:,} in all are selected (●)"
+    figure.title = f"The {len(table)} leading effects. In all, selected (●): {chosen:,}"
     if len(unresolved):
-        figure.title += f" and {len(unresolved):,} unresolved (◇)"
+        figure.title += f"; unresolved (◇): {len(unresolved):,}"
     return figure
 
 

@@ -81,7 +81,7 @@ def _caption(record: Record, with_minima: bool) -> str:
     validated, blended = record.validated, "members" in (record.selected or {})
     sentences = {
         "The band is one standard error on each side of the best curve.": validated,
-        "A diamond marks each member of the blend.": blended,
+        "A diamond marks each member of the blend, whose λ is a little below the best.": blended,
         "The least error is marked min, and the strongest penalty within one standard error of it "
         "is marked 1se.": validated and not blended,
         "The panel on the right compares the minima of the curves.": with_minima,
