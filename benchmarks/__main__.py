@@ -12,11 +12,21 @@ from benchmarks import (
     prediction,
     scaling,
     selection,
+    unpenalised,
 )
 
 PARTS = {
     part.__name__: part
-    for module in (beside_peers, beside_release, scaling, large, selection, inference, prediction)
+    for module in (
+        beside_peers,
+        beside_release,
+        scaling,
+        large,
+        selection,
+        inference,
+        prediction,
+        unpenalised,
+    )
     for part in module.PARTS
 }
 
