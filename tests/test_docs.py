@@ -84,11 +84,11 @@ def test_r_examples(here, block, package):
 
 
 def test_the_commands_of_the_evidence_run_at_a_small_size(run):
-    lines = re.findall("^mcreg (study .*)", "".join(examples("docs/evidence.md", "sh")), re.M)
+    lines = re.findall("^mcreg (study .*)", "".join(examples("docs/simulations.md", "sh")), re.M)
     assert lines
     for line in lines:
         small = "--setting 10" if "low-dim" in line else "--setting 1 --p 10"
-        line = re.sub(r"--setting \S+", "", line)
+        line = re.sub(r"--(setting|n-lambda) \S+", "", line)
         assert "Results" in run(f"{line} {small} --n 30 --q 5 --replicates 1 --n-lambda 3").stdout
 
 
