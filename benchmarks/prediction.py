@@ -131,7 +131,7 @@ def expected(_: Path) -> None:
 
 
 def verdict(_: Path) -> None:
-    verdicts = "helps", "slight", "within noise", "harms", "not needed"
+    verdicts = "helps", "slight", "within noise", "harms", "not tried"
     heading("The verdict on τ, over 50 draws of Model 1", "Design", *verdicts)
     for design in (
         {"setting": 0.6},
