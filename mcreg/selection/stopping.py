@@ -17,7 +17,7 @@ _CLEAR_RISE = 0.01  # on a plateau the error drifts by less than this share
 _LONGEST_PLATEAU = 20  # values of λ, which is a decade of the default grid
 
 _CLEARLY_BETTER = 0.9  # ridge counts as better below this multiple of the path's least error
-_FITTED_CLOSELY = 0.5  # an objective below this multiple of ridge's error leaves little to learn
+_FITTED_CLOSELY = 0.75  # an objective below this multiple of ridge's error leaves little to learn
 
 _LARGE_WORKING_SET = 2**22  # values of X, which take 32 MB
 _LARGE_X = 2**27  # values; a smaller X, of under 1 GB, may as well be copied whole
@@ -62,12 +62,12 @@ def until_as_good_as_ridge(
 
 
 def until_first_turn(curve: ErrorCurve, leader: ErrorCurve) -> int:
-    """For a trial of τ, go as far as the leader's best λ, and stop at the first turn from there.
+    """For a trial of τ, go to where the leader nears its least error, and on to the first turn.
 
     The leader has already crossed any plateau that comes before that λ.
     """
-    assert leader.best
-    reach = 1 + max(map(leader.points.index, leader.best.points))
+    least = leader.errors.min(axis=0)
+    reach = 1 + int(np.argmax(leader.errors <= least + _CLEAR_RISE * np.abs(least), axis=0).max())
     return max(reach - len(curve.points), until_turn(curve, _BRIEF_PATIENCE))
 
 
