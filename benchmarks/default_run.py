@@ -15,8 +15,9 @@ x, held = np.where(np.isnan(x), np.nanmean(x, axis=0), x), np.arange(n) % 4 == 0
 small = mcreg.simulate(n=30, p=10, q=5)
 mcreg.cv(small["X"], small["Y"], penalty=penalty, jobs=1)
 
-start = time.perf_counter()
-result = mcreg.cv(x[~held], y[~held], penalty=penalty, jobs=1)
-seconds = time.perf_counter() - start
+times = []
+while sum(times) < 1 and len(times) < 5:
+    start, result = time.perf_counter(), mcreg.cv(x[~held], y[~held], penalty=penalty, jobs=1)
+    times.append(time.perf_counter() - start)
 squares = np.square(result.predict(x[held]).to_numpy() - y[held])
-print(seconds, np.nanmean(squares / np.nanvar(y, axis=0)))
+print(np.median(times), np.nanmean(squares / np.nanvar(y, axis=0)))
