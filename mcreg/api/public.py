@@ -11,6 +11,7 @@ import os
 import re
 import textwrap
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import wraps
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
@@ -21,6 +22,7 @@ from mcreg.errors import McregError, flag
 from mcreg.options import Options
 from mcreg.options.commands import COMMANDS, options_of, unknown_option
 from mcreg.options.declaration import Option
+from mcreg.parallel.workers import one_blas_thread
 
 Place: TypeAlias = str | os.PathLike[str]
 Table: TypeAlias = Place | DataFrame | dict[str, Any] | ArrayLike
@@ -50,7 +52,8 @@ def public(command: str) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]:
         def call(*arguments: _P.args, **keywords: _P.kwargs) -> _R:
             for name in keywords.keys() - parameters.keys():
                 raise unknown_option(name, parameters)
-            return function(*arguments, **keywords)
+            with one_blas_thread() if "jobs" in parameters else nullcontext():
+                return function(*arguments, **keywords)
 
         entries = "\n".join(map(_documented, options_of(command)))
         call.__doc__ = inspect.cleandoc(function.__doc__ or "").replace("{options}", entries)

@@ -8,7 +8,7 @@ independent of the number of jobs.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import starmap
@@ -88,6 +88,11 @@ def _thread_pools() -> Any:
     return ThreadpoolController()
 
 
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """On a busy machine, BLAS threads wait for each other far longer than a small product takes."""
+    return _thread_pools().limit(limits=1)
+
+
 def _in_thread(function: Callable[..., Any], task: tuple[Any, ...]) -> Any:
     """OpenMP and MKL builds of BLAS keep a separate limit for each thread that calls them."""
     _thread_pools().limit(limits=1)
@@ -124,7 +129,7 @@ def workers(
             cluster = stack.enter_context(connect(scheduler))
         elif processes and jobs > 1:
             cluster = stack.enter_context(local_processes(jobs))
-        stack.enter_context(_thread_pools().limit(limits=1))
+        stack.enter_context(one_blas_thread())
         if jobs > 1:
             threads = stack.enter_context(ThreadPool(jobs))
         if not quiet:

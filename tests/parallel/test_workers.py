@@ -3,11 +3,13 @@
 import subprocess
 import sys
 
+import oracles
 import pytest
 import scipy.linalg  # noqa: F401 (this loads the BLAS that is limited)
 import sklearn.linear_model  # noqa: F401 (this loads OpenMP, whose limit is per thread)
 from threadpoolctl import threadpool_info, threadpool_limits
 
+import mcreg.api.assembly
 from mcreg.parallel.workers import workers
 
 
@@ -31,3 +33,16 @@ def test_one_quiet_job_needs_no_pool_and_no_progress_bar():
         assert pool == INLINE
     assert not {"joblib", "tqdm"} & set(sys.modules)"""
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_summaries_after_the_fits_also_use_one_blas_thread(monkeypatch):
+    seen, assemble = [], mcreg.api.assembly.expected_error
+
+    def watched(*arguments):
+        seen.extend(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+        return assemble(*arguments)
+
+    monkeypatch.setattr("mcreg.api.assembly.expected_error", watched)
+    with threadpool_limits(2):
+        mcreg.cv(*oracles.problem(), tau="inf", jobs=1)
+    assert set(seen) == {1}
