@@ -20,6 +20,7 @@ from mcreg.estimators.grid import (
     TAU_REFINEMENT,
     Axes,
     Ranks,
+    least_tau,
     refinements,
     search_ranks,
     taus_to_search,
@@ -143,7 +144,10 @@ class GridSearch:
         refine = self._selection.refine or (axes.searches_tau and self._covariance_helps())
         if refine and (best_tau := self._best().curve.setting.tau):
             taus = [curve.setting.tau or np.inf for curve in self._curves]
-            self._fit(refinements(taus, best_tau), ranks, trial=True)
+            least = least_tau(self.splits.problem) if axes.searches_tau else 0
+            self._fit(
+                [tau for tau in refinements(taus, best_tau) if tau >= least], ranks, trial=True
+            )
         self._follow([self._best().curve], trial=False)
         return self._found()
 

@@ -242,6 +242,12 @@ def test_reweighting_tries_every_tau_down_to_its_floor():
     assert {3, 1} <= set(result.tables["cv"]["tau"])
 
 
+def test_refinement_keeps_the_floor_of_tau_under_reweighting():
+    data = mcreg.simulate(model=3, setting=1, p=40, q=20)
+    result = mcreg.cv(data["X"], data["Y"], loss="likelihood", reweight=True, refine=True)
+    assert result.selected["tau"] == result.tables["cv"]["tau"].min() == 1
+
+
 def test_only_the_best_tau_is_followed_far_past_its_least_error():
     data = mcreg.simulate(setting=0.6, p=60, seed=3)
     result = mcreg.cv(data["X"], data["Y"])
