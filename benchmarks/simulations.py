@@ -59,8 +59,7 @@ def draw(table: pd.DataFrame) -> Figure:
         for axes, metric in zip(panels, metrics, strict=True):
             for method, own in shown[shown["metric"] == metric].groupby("method", sort=False):
                 x, color = own["setting"], COLORS[method]
-                style = "-" if (own["defaults"] == "present").all() else "--"
-                axes.errorbar(x, own["value"], own["se"], color=color, ls=style)
+                axes.errorbar(x, own["value"], own["se"], color=color)
                 axes.plot(x, own["paper"], "o", color=color, fillstyle="none")
             axes.set(xlabel=setting, ylabel=LABELS[metric], xticks=shown["setting"].unique())
             axes.spines[["top", "right"]].set_visible(False)
@@ -73,8 +72,6 @@ def draw(table: pd.DataFrame) -> Figure:
         "mcreg, ± 1 standard error": Line2D([], [], color="black"),
         "Molstad et al.": Line2D([], [], color="black", ls="", marker="o", fillstyle="none"),
     }
-    if (table["defaults"][table["method"].isin(COLORS)] != "present").any():
-        key["mcreg, release 0.1"] = Line2D([], [], color="black", ls="--")
     figure.legend(key.values(), key, loc="outside upper center", ncols=len(key), frameon=False)
     return figure
 
