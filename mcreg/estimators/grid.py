@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import count, product, takewhile
+from itertools import count, product
 
 import numpy as np
 
@@ -101,13 +101,9 @@ def taus_to_search(problem: Problem, least_squares: FittedModel) -> list[float]:
     gram = root @ root.T if len(root) < root.shape[1] else root.T @ root
     start = _FIRST_TAU * np.linalg.eigvalsh(gram).max(initial=0)
     first = next(step for step in count(1) if _tau_at(problem, step) >= start)
-    taus = (_tau_at(problem, step) for step in count(first, -1))
-    return list(takewhile(lambda tau: tau >= least_tau(problem), taus))
-
-
-def least_tau(problem: Problem) -> float:
-    """Below τ₀ the likelihood shrinks like ridge, which would undo what reweighting gains."""
-    return _tau_at(problem, 0 if problem.model.reweight else _LEAST_TAU_STEP)
+    # Below τ₀ the likelihood shrinks like ridge, which would undo what reweighting gains.
+    last = 0 if problem.model.reweight else _LEAST_TAU_STEP
+    return [_tau_at(problem, step) for step in range(first, last - 1, -1)]
 
 
 def refinements(taus: list[float], best: float) -> list[float]:

@@ -20,7 +20,6 @@ from mcreg.estimators.grid import (
     TAU_REFINEMENT,
     Axes,
     Ranks,
-    least_tau,
     refinements,
     search_ranks,
     taus_to_search,
@@ -144,7 +143,7 @@ class GridSearch:
         refine = self._selection.refine or (axes.searches_tau and self._covariance_helps())
         if refine and (best_tau := self._best().curve.setting.tau):
             taus = [curve.setting.tau or np.inf for curve in self._curves]
-            least = least_tau(self.splits.problem) if axes.searches_tau else 0
+            least = min(taus) if axes.searches_tau else 0  # The search chose to stop there.
             self._fit(
                 [tau for tau in refinements(taus, best_tau) if tau >= least], ranks, trial=True
             )
