@@ -10,7 +10,7 @@ from mcreg.results.record import Tables
 _LEADERS = 10
 _UNRESOLVED = 5
 P_AND_INTERVAL = (
-    "A p-value is not computed from the estimate and SE, so it can disagree with the interval."
+    "The p-values can disagree with the intervals. Select by q, and use an interval for the size."
 )
 
 

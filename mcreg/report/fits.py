@@ -97,7 +97,7 @@ def _validation(record: Record) -> list[str]:
 
 def _verdicts(record: Record) -> Iterator[str]:
     if (expected := record.run.get("expected_error")) is not None:
-        yield f"Expected error on new samples: {expected:.3g}, corrected for the tuning."
+        yield f"Expected error on new samples: {expected:.3g}, corrected for tuning and fold size."
     if verdict := verdicts.covariance_model(record):
         yield f"Covariance model: {verdict[0].lower()}{verdict[1:]}"
 

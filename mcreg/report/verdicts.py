@@ -9,7 +9,7 @@ from mcreg.results.record import Record, Tables
 _COVARIANCE_VERDICTS = {
     "helps": "It helps, beyond the noise of the folds",
     "slight": "It lowers the error a little, as it can even when the predictors are exact",
-    "harms": "It is worse, beyond the noise of the folds",
+    "harms": "It predicts significantly worse than least squares",
     "within noise": "There is no evidence that it helps",
 }
 _NOT_TRIED = (
