@@ -11,7 +11,7 @@ from mcreg.options.declaration import Glossary
 _DATA = "transpose impute samples covariates groups out jobs"
 # The options that --help shows. A command that is not listed here shows all of its options.
 COMMON_OPTIONS = {
-    "cv": f"penalty scale folds select tau {_DATA}",
+    "cv": "penalty scale folds select tau lambda_ transpose impute samples covariates groups out",
     "fit": "penalty scale alpha rank tau lambda_ criterion transpose samples covariates out jobs",
     "predict": "out given interval diagnostics truth samples select transpose",
     "plot": "out kind responses color title width height newx truth select",
