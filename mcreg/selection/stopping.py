@@ -5,7 +5,7 @@ Each function returns the number of values of λ to take before it is asked agai
 
 import numpy as np
 
-from mcreg.arrays import Floats
+from mcreg.arrays import Bools, Floats
 from mcreg.estimators.problem import Problem
 from mcreg.penalties.base import SparsePenalty
 from mcreg.selection.curves import ErrorCurve
@@ -37,9 +37,9 @@ def until_clear_turn(curve: ErrorCurve) -> int:
     needed = until_turn(curve)
     if needed or curve.points[-1].failures:
         return needed
-    least = curve.errors.min(axis=0)
+    level = _near_minimum(curve, _CLEAR_RISE)[-1]
     for part, since in _values_since_minimum(curve).items():
-        if curve.errors[-1, part] <= least[part] + _CLEAR_RISE * abs(least[part]):
+        if level[part]:
             needed = max(needed, _LONGEST_PLATEAU - since)
     return min(needed, _PATIENCE)
 
@@ -66,8 +66,7 @@ def until_first_turn(curve: ErrorCurve, leader: ErrorCurve) -> int:
 
     The leader has already crossed any plateau that comes before that λ.
     """
-    least = leader.errors.min(axis=0)
-    reach = 1 + int(np.argmax(leader.errors <= least + _CLEAR_RISE * np.abs(least), axis=0).max())
+    reach = 1 + int(_near_minimum(leader, _CLEAR_RISE).argmax(axis=0).max())
     return max(reach - len(curve.points), until_turn(curve, _BRIEF_PATIENCE))
 
 
@@ -90,6 +89,11 @@ def within_memory(curve: ErrorCurve, problem: Problem) -> float:
 
 def _values_since_minimum(curve: ErrorCurve) -> dict[int, int]:
     """The number of values of λ past its least error, for each part whose error is not 0."""
+    since = _near_minimum(curve, _NO_RISE)[::-1].argmax(axis=0)
+    return {int(part): int(since[part]) for part in np.flatnonzero(curve.errors.min(axis=0))}
+
+
+def _near_minimum(curve: ErrorCurve, share: float) -> Bools:
+    """For each point and part, whether the error exceeds its minimum by at most that share."""
     least = curve.errors.min(axis=0)
-    since = np.argmax(curve.errors[::-1] <= least + _NO_RISE * np.abs(least), axis=0)
-    return {int(part): int(since[part]) for part in np.flatnonzero(least)}
+    return curve.errors <= least + share * np.abs(least)
