@@ -13,8 +13,8 @@ import mcreg
 from benchmarks.beside_peers import ABSENT, HERE, ONE_THREAD, installed
 from benchmarks.measure import heading, measure, row
 from mcreg.options import Scenario
-from mcreg.simulation.generate import Simulated, generate
-from mcreg.simulation.study import statistic
+from mcreg.simulation.generate import Simulated
+from mcreg.simulation.study import draw_replicate, statistic
 
 STUDY_SEED, REPLICATES, SIZES = 2027, 30, (10, 20, 30)
 METHODS = "ols", "mle", "mc-none"
@@ -25,8 +25,7 @@ VARIANTS = "MCMVR", "MCMVR, strict tolerance", "MCMVR, τ up to 10⁷"
 def _replicates(p: int) -> list[Simulated]:
     """The data sets that `study` draws at this setting."""
     scenario = Scenario(model="low-dim", seed=STUDY_SEED).at(p)
-    setting = int(np.float64(p).view(np.uint64))
-    return [generate(scenario, (STUDY_SEED, setting, k + 1)) for k in range(REPLICATES)]
+    return [draw_replicate(scenario, k + 1) for k in range(REPLICATES)]
 
 
 def _mcmvr(p: int, folder: Path) -> tuple[np.ndarray, np.ndarray]:

@@ -45,12 +45,8 @@ class Study:
     def replicate(
         self, scenario: Scenario, number: int
     ) -> tuple[list[dict[str, Any]], list[list[str]]]:
-        """Return a row for each method and metric, and each method's warnings.
-
-        The data depend only on the seed, the setting and the replicate's number.
-        """
-        setting = int(np.float64(scenario.setting).view(np.uint64))
-        drawn, rows, warnings = generate(scenario, (scenario.seed, setting, number)), [], []
+        """Return a row for each method and metric, and each method's warnings."""
+        drawn, rows, warnings = draw_replicate(scenario, number), [], []
         data, truth = Dataset.of(drawn.x, drawn.y), drawn.truth
         tau = truth.y_error / truth.error_variance if truth.error_variance else np.inf
         place = {"model": scenario.model, "setting": scenario.setting, "replicate": number}
@@ -65,6 +61,12 @@ class Study:
                 place | {"method": name, "metric": key, "value": values[key]} for key in values
             ]
         return rows, warnings
+
+
+def draw_replicate(scenario: Scenario, number: int) -> Simulated:
+    """The data depend only on the seed, the setting and the replicate's number."""
+    setting = int(np.float64(scenario.setting).view(np.uint64))
+    return generate(scenario, (scenario.seed, setting, number))
 
 
 def metrics(coefficients: Floats, drawn: Simulated) -> dict[str, float]:
