@@ -95,7 +95,7 @@ def one_blas_thread() -> AbstractContextManager[Any]:
 
 def _in_thread(function: Callable[..., Any], task: tuple[Any, ...]) -> Any:
     """OpenMP and MKL builds of BLAS keep a separate limit for each thread that calls them."""
-    _thread_pools().limit(limits=1)
+    one_blas_thread()
     return function(*task)
 
 
