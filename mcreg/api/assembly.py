@@ -94,10 +94,6 @@ def _assessment(job: DataJob, search: Search) -> dict[str, Any]:
             "se": None if np.isnan(test.se) else test.se,
             "verdict": test.verdict,
         }
-    elif winner.ruled_out_finite_tau:
-        unknown = dict.fromkeys(["tau", "gain", "se"])
-        penalty = winner.best.curve.setting.penalty
-        facts["covariance_model"] = {"penalty": penalty, **unknown, "verdict": "not tried"}
     return facts
 
 

@@ -26,7 +26,6 @@ _ERROR_SHARES = (0, 0.05, 0.1, 0.2, 0.3, 0.5)  # of X's variance, where the erro
 # Where the covariance model helps, the best τ is once or twice ‖B'ΦB‖₂ of least squares. At a τ far
 # above that, W is close to I. So the search for τ starts at this multiple of that norm.
 _FIRST_TAU = 3
-_HUGE_COEFFICIENTS = 1000  # as a response's sum of squared standardised coefficients
 _RANKS_PAST_BEST = 2  # --rank auto stops once this many ranks in a row are no better
 
 Ranks = Sequence[int | None]
@@ -47,7 +46,8 @@ class Axes:
         """With `extend`, the default axes go on as far as cross-validation may need them."""
         penalty, taus = problem.model.penalty, _taus(problem, grid)
         lambda_max = max(problem.null_fit(Setting(penalty, tau)).lam for tau in taus)
-        if searches_tau := extend and not grid.tau and len(taus) > 1:
+        # Reweighting has an error that rises before it falls as τ does, so it takes the whole axis.
+        if searches_tau := extend and not (grid.tau or problem.model.reweight) and len(taus) > 1:
             taus = taus[:1]
         lambdas = lambda_values(problem, grid, lambda_max, extend)
         if lambdas[-1] == 0:
@@ -89,21 +89,12 @@ def search_ranks(problem: Problem, fit_ranks: Callable[[Ranks], int | None]) -> 
 
 
 def taus_to_search(problem: Problem, least_squares: FittedModel) -> list[float]:
-    """Decreasing values of τ, from the least that is well above ‖B'ΦB‖₂, and at least 3 τ₀.
-
-    There are none if the standardised coefficients are huge. They then cancel between collinear
-    predictors, and could not predict if the errors in X were more than a tiny share of its
-    variance.
-    """
-    root, standardised = problem.error_carrying_rows(least_squares)
-    if np.vdot(standardised, standardised) > _HUGE_COEFFICIENTS * problem.responses:
-        return []
+    """Decreasing values of τ, from the least that is well above ‖B'ΦB‖₂, and at least 3 τ₀."""
+    root = problem.error_carrying_rows(least_squares)
     gram = root @ root.T if len(root) < root.shape[1] else root.T @ root
     start = _FIRST_TAU * np.linalg.eigvalsh(gram).max(initial=0)
     first = next(step for step in count(1) if _tau_at(problem, step) >= start)
-    # Below τ₀ the likelihood shrinks like ridge, which would undo what reweighting gains.
-    last = 0 if problem.model.reweight else _LEAST_TAU_STEP
-    return [_tau_at(problem, step) for step in range(first, last - 1, -1)]
+    return [_tau_at(problem, step) for step in range(first, _LEAST_TAU_STEP - 1, -1)]
 
 
 def refinements(taus: list[float], best: float) -> list[float]:

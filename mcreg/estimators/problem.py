@@ -32,6 +32,7 @@ from mcreg.solvers.working_set import Solution, null_fit
 
 OWN_COPY = 2**19  # a fold keeps its own standardised X up to this many values (4 MB)
 _ROWS_PER_VARIABLE = 1.5  # with more samples, a root of the cross-products is quicker to fit
+_EXTREME = 10  # in placing the grid of τ, no error variance counts as more than this × the median
 
 
 class Problem:
@@ -49,11 +50,12 @@ class Problem:
         factors, variances = data.penalty_factors[scaling.predictors], data.error_variance
         if variances is None and model.error_variance:  # that option is in X's units
             variances = np.ones(data.shape[1])
-        self._all_phi = scaling.phi(variances)
-        phi = self._all_phi[scaling.predictors]
+        all_phi = scaling.phi(variances)
+        phi = all_phi[scaling.predictors]
+        self._typical_phi = np.minimum(all_phi, _EXTREME * np.median(phi[phi > 0] if phi.any() else 0))
         # τ₀, the unit of τ. Twelve digits keep rounding error out of the grid's printed values.
-        tau0 = (scaling.y_pooled_sd / scaling.x_pooled_sd) ** 2 * phi.mean()
-        self.tau0 = float(f"{tau0:.12g}")
+        tau0 = (scaling.y_pooled_sd / scaling.x_pooled_sd) ** 2
+        self.tau0 = float(f"{tau0 * self._typical_phi[scaling.predictors].mean():.12g}")
 
         x, yt, self.observed = _scaled(data, scaling)
         self.rotation = self._rotation(x, yt, len(data.y), factors, phi)
@@ -140,12 +142,10 @@ class Problem:
         extras = {name: getattr(solution, name) for name in names} | estimates
         return FittedModel(fixed, b, self.scaling.imputed_values, parameters, extras)
 
-    def error_carrying_rows(self, model: FittedModel) -> tuple[Floats, Floats]:
-        """B's rows for the noisy predictors: as √Φ B on the scaled data, and standardised."""
+    def error_carrying_rows(self, model: FittedModel) -> Floats:
+        """The nonzero rows of √Φ B on the scaled data, with extreme error variances capped."""
         scaling, (used, b) = self.scaling, model.in_use()
-        used, b = used[noisy := self._all_phi[used] > 0], b[noisy]
-        root = b * (scaling.x_unit * np.sqrt(self._all_phi))[used, None] / scaling.y_unit
-        return root, b * scaling.x.sd[used, None] / np.where(scaling.y.varies, scaling.y.sd, 1)
+        return b * (scaling.x_unit * np.sqrt(self._typical_phi))[used, None] / scaling.y_unit
 
     def _rows(self, solution: Solution) -> tuple[Ints, Floats]:
         """The rows of the solver's B that may be nonzero, and a block with their values."""

@@ -65,6 +65,11 @@ def about_search(search: Search, training: LabelledData, model: Model, grid: Gri
             f"{count(failures, 'fit')} did not converge, which kept "
             f"{count(len(points), 'grid point')} from being selected. Raise --max-iter."
         )
+    if any(each.cut_short for each in search.penalties):
+        yield (
+            "To save memory, the look-ahead along lambda was cut short, so a lower error at a much "
+            "smaller lambda cannot be ruled out. Give --lambda-ratio to go further."
+        )
     if not (signal := beats_empty_model(search, training.data)):
         yield NO_SIGNAL
     if signal or grid.lambda_is_set or grid.tau:  # The user's own grid may be the cause.
@@ -142,11 +147,6 @@ def _edges(winner: PenaltySearch, grid: Grid) -> Iterator[str]:
     elif winner.at_smallest_lambda and min(chosen) == lambdas[-1]:
         remedy = "Try smaller values" if grid.lambda_is_set else "These data need almost no penalty"
         yield f"{whose} is the smallest, at the edge of the grid. {remedy}."
-    elif winner.at_smallest_lambda and len(chosen) == 1:
-        yield (
-            "To save memory, the path stopped while the error was still falling slowly. Give "
-            "--lambda-ratio to go further."
-        )
     # A larger λ cannot improve on a model that is already empty.
     largest = [
         point for point in winner.best.points if point.model.parameters["lambda"] == lambdas[0]

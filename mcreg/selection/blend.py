@@ -17,22 +17,24 @@ from mcreg.estimators.base import combine
 from mcreg.selection.curves import Selected
 from mcreg.selection.folds import held_out
 from mcreg.selection.grid_search import PenaltySearch, Validated
+from mcreg.selection.next_points import NEGLIGIBLE
 from mcreg.selection.scoring import fold_score, response_weights
 from mcreg.selection.stacking import stacking_weights
 
-# Averaging lowers the variance, and the final fit has more samples than a fold. So a member does
-# best with a somewhat weaker penalty than the one that is best for it alone.
-_WEAKER = 0.7
 # Weights are hard to estimate. A ridge term worth this many samples draws them towards equality.
 _PRIOR_SAMPLES = 3
 
 
-def member(found: PenaltySearch, grid_exponent: int) -> Selected:
-    """A penalty's model for the blend. It has a finite τ only if that is clearly better."""
+def member(found: PenaltySearch) -> Selected:
+    """A penalty's model for the blend. It has a finite τ only if that is clearly better.
+
+    Averaging lowers the variance, and the final fit has more samples than a fold. So a member does
+    best with the weakest penalty that costs it next to nothing in cross-validation.
+    """
     best = found.best
     if (test := found.covariance_test) and not test.beyond_noise:
         best = test.least_squares
-    return best.curve.near(best, _WEAKER**grid_exponent)
+    return best.curve.weakest_within(NEGLIGIBLE)
 
 
 def blend(members: list[Validated], data: Dataset, folds: Ints, overall: Scaling) -> Validated:

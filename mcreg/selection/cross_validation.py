@@ -54,8 +54,7 @@ class CrossValidated(Estimator):
             penalties.append(found := search.run())
             winner = min(penalties, key=lambda each: each.best.score.error)
             if blending:
-                exponent = search.splits.problem.penalty.grid_exponent
-                candidates.append(search.validated(member(found, exponent)))
+                candidates.append(search.validated(member(found)))
             elif found is winner:
                 candidates = [search.validated(found.chosen)]
             scaling = search.splits.problem.scaling

@@ -11,7 +11,7 @@ from itertools import compress
 
 import numpy as np
 
-from mcreg.arrays import Floats
+from mcreg.arrays import Floats, Ints
 from mcreg.estimators.base import FittedModel, by_response
 from mcreg.estimators.setting import Setting
 from mcreg.selection.scoring import Score, Scorer
@@ -65,6 +65,13 @@ class ErrorCurve:
             self.errors[[point.failures > 0 for point in self.points]] = np.inf
             self.best = self._first_within(self._minimum())
 
+    @property
+    def squares(self) -> Floats:
+        """The held-out sums of squares as points × folds × parts, infinite where a fit failed."""
+        failed = np.full(self.scorer.cells.shape, np.inf).reshape(-1, self.scorer.cells.shape[2])
+        squares = [failed if point.failures else point.squares for point in self.points]
+        return np.reshape(squares, (-1, *failed.shape))
+
     def keep_only_the_best_solutions(self) -> None:
         """Drop the solutions of the points that can never have the least error of any part."""
         if self.best:
@@ -77,17 +84,12 @@ class ErrorCurve:
         se = self.scorer.part_se(self._squares(self.best.points))
         return self._first_within(self._minimum() + se)
 
-    def near(self, selected: Selected, ratio: float) -> Selected:
-        """The converged points whose λ are nearest to a multiple of the selected ones."""
-        usable = [point for point in self.points if not point.failures]
-        lambdas, wanted = (
-            np.log([point.model.parameters["lambda"] or 1 for point in points])
-            for points in (usable, selected.points)
-        )
-        points = [
-            usable[i] for i in np.abs(lambdas[:, None] - wanted - np.log(ratio)).argmin(axis=0)
-        ]
-        return Selected(self, points, self.scorer.score(self._squares(points)))
+    def weakest_within(self, share: float) -> Selected:
+        """The smallest λ down to which the error stays within a share of its minimum."""
+        minimum, places = self._minimum(), np.arange(len(self.points))[:, None]
+        before_best = places < np.argmax(self.errors <= minimum, axis=0)
+        allowed = before_best | (self.errors <= minimum + share * np.abs(minimum))
+        return self._at(np.logical_and.accumulate(allowed).sum(axis=0) - 1)
 
     def _minimum(self) -> Floats:
         """The errors up to which points tie for the least. A corrected error may be negative."""
@@ -95,7 +97,10 @@ class ErrorCurve:
         return least + _TIE * np.abs(least)
 
     def _first_within(self, limits: Floats) -> Selected:
-        points = [self.points[i] for i in np.argmax(self.errors <= limits, axis=0)]
+        return self._at(np.argmax(self.errors <= limits, axis=0))
+
+    def _at(self, places: Ints) -> Selected:
+        points = [self.points[i] for i in places]
         return Selected(self, points, self.scorer.score(self._squares(points)))
 
     def _squares(self, points: list[GridPoint]) -> Floats:

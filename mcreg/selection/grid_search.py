@@ -6,9 +6,8 @@ a time, so that the decision to go on can use the error of all folds.
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -16,32 +15,23 @@ from mcreg.arrays import Floats
 from mcreg.data.scaling import Estimable
 from mcreg.errors import RunError
 from mcreg.estimators.base import FittedModel
-from mcreg.estimators.grid import (
-    TAU_REFINEMENT,
-    Axes,
-    Ranks,
-    refinements,
-    search_ranks,
-    taus_to_search,
-)
+from mcreg.estimators.grid import Axes, Ranks, search_ranks, taus_to_search
 from mcreg.estimators.setting import Setting
 from mcreg.options import Selection
 from mcreg.options.model import N_LAMBDA
 from mcreg.parallel.workers import Workers
-from mcreg.selection import ridge_reference, stopping
+from mcreg.selection import look_ahead, next_points
 from mcreg.selection.curves import ErrorCurve, GridPoint, Selected, least_error
 from mcreg.selection.folds import calibration_rows
+from mcreg.selection.next_points import BRIEF_PATIENCE, PATIENCE, Guide
 from mcreg.selection.scoring import TAU_TAIL, Score, Scorer, paired_difference
 from mcreg.selection.splits import PathFit, Splits
 from mcreg.solvers.working_set import Solution
 
-_SEGMENT = 10  # values of λ in one task, on a grid that the user set
 _PREDICTING_FOLDS = 5  # folds that are enough to show how the fits change with the training samples
 # A finite τ also undoes some of the penalty's shrinkage. In simulations without measurement error,
 # that alone lowered the error by up to this share.
 _SLIGHT_GAIN = 0.03
-_LEAST_GAIN = 0.0025  # the search for τ ends once its gains shrink to this share of the error
-_REFERENCE_SAMPLES = 150  # held-out samples that are enough to compare a path with ridge
 
 _Segment = tuple[ErrorCurve, list[float]]  # the values of λ that a curve takes next
 
@@ -87,7 +77,7 @@ class PenaltySearch:
     chosen: Selected  # one of those two
     empty: Score  # of the model with no predictors
     estimable: list[Estimable]  # in each training fold
-    searched_tau: bool  # whether τ was left to the search, which may rule out every finite value
+    cut_short: bool  # whether the look-ahead was stopped to save memory
 
     @property
     def points(self) -> list[GridPoint]:
@@ -111,10 +101,6 @@ class PenaltySearch:
         return CovarianceTest(plain, finite, gain, se, lower or higher)
 
     @property
-    def ruled_out_finite_tau(self) -> bool:
-        return self.searched_tau and all(curve.setting.tau == np.inf for curve in self.curves)
-
-    @property
     def at_smallest_lambda(self) -> bool:
         """Whether the error was still falling where the best curve had to stop."""
         last = self.best.curve.points[-1]
@@ -127,61 +113,33 @@ class GridSearch:
         self.splits, self._selection, self._workers = splits, selection, workers
         self._run, self._folds = workers.on(splits), range(len(splits.held_out))
         self._axes = Axes.of(splits.problem, splits.regression.grid, extend=True)
-        self._stops_early = not splits.regression.grid.lambda_is_set
+        self._stops_early = not splits.regression.grid.lambda_is_set and self._axes.lambdas[0] > 0
         tasks = [(fold, self._axes.lambdas[-1] == 0) for fold in self._folds]
         cells, empty, self._estimable = zip(*self._run(Splits.baseline, tasks), strict=True)
         self._scorer = Scorer(np.array(cells), splits.repeats)
         self._empty_squares = np.array(empty)
-        self._ridge_squares: dict[int | None, Floats] = {}  # by rank
+        self._rough_paths: dict[Setting, list[look_ahead.RoughPath]] = {}
         self._curves: list[ErrorCurve] = []
 
     def run(self) -> PenaltySearch:
-        axes = self._axes
-        ranks = search_ranks(self.splits.problem, lambda ranks: self._fit(axes.taus, ranks).rank)
+        axes, problem = self._axes, self.splits.problem
+        ranks = search_ranks(problem, lambda ranks: self._fit(axes.taus, ranks).rank)
         if axes.searches_tau:
-            self._search_tau(ranks)
-        refine = self._selection.refine or (axes.searches_tau and self._covariance_helps())
-        if refine and (best_tau := self._best().curve.setting.tau):
-            taus = [curve.setting.tau or np.inf for curve in self._curves]
-            least = min(taus) if axes.searches_tau else 0  # The search chose to stop there.
-            self._fit(
-                [tau for tau in refinements(taus, best_tau) if tau >= least], ranks, trial=True
-            )
-        self._follow([self._best().curve], trial=False)
+            candidates = taus_to_search(problem, self._best().model(self.splits.data.shape[1]))
+            while tau := next_points.next_tau(self._errors_by_tau(), candidates):
+                self._fit([tau], ranks)
+        if None not in axes.taus:
+            asked, default = self._selection.refine, not self.splits.regression.grid.tau
+            self._fit(next_points.finer_taus(self._errors_by_tau(), asked, default), ranks)
         return self._found()
 
-    def _search_tau(self, ranks: Ranks) -> None:
-        """Go down in τ until the error rises, or until a clear gain levels off.
-
-        Under reweighting the error often rises before it falls, so every value is tried.
-        """
-        previous_gain = 0.0
-        for tau in self._trial_taus():
-            before = self._best().score.error
-            is_best = self._fit([tau], ranks, trial=True).tau == tau
-            gain = before - self._best().score.error
-            level = (
-                gain < min(previous_gain, _LEAST_GAIN * abs(before)) and self._covariance_helps()
-            )
-            if (level or not is_best) and not self.splits.problem.model.reweight:
-                return
-            previous_gain = gain
-
-    def _trial_taus(self) -> Iterator[float]:
-        """Each value is chosen after the last one was fitted.
-
-        Once a finite τ helps, the steps are quarter decades. That avoids a costly fit far below the
-        best τ.
-        """
-        taus = taus_to_search(self.splits.problem, self._best().model(self.splits.data.shape[1]))
-        for i, tau in enumerate(taus):
-            if i > 1 and self._covariance_helps():
-                yield taus[i - 1] / TAU_REFINEMENT
-            yield tau
-
-    def _covariance_helps(self) -> bool:
-        test = self._found().covariance_test
-        return test is not None and test.verdict == "helps"
+    def _errors_by_tau(self) -> dict[float, float]:
+        """The least error at each τ, which is infinite if no fit converged there."""
+        errors: dict[float, float] = {}
+        for curve in self._curves:
+            tau, own = curve.setting.tau or np.inf, curve.best.score.error if curve.best else np.inf
+            errors[tau] = min(errors.get(tau, np.inf), own)
+        return errors
 
     def _found(self) -> PenaltySearch:
         best = self._best()
@@ -189,7 +147,8 @@ class GridSearch:
         return PenaltySearch(
             sorted(self._curves, key=lambda curve: curve.setting.complexity), self._axes.lambdas,
             best, one_se, one_se if self._selection.select == "1se" else best,
-            self._scorer.score(self._empty_squares), list(self._estimable), self._axes.searches_tau,
+            self._scorer.score(self._empty_squares), list(self._estimable),
+            any(path.cut_short for paths in self._rough_paths.values() for path in paths),
         )  # fmt: skip
 
     def validated(self, selected: Selected) -> Validated:
@@ -219,21 +178,17 @@ class GridSearch:
             "raise --max-iter."
         )
 
-    def _fit(self, taus: Sequence[float | None], ranks: Ranks, trial: bool = False) -> Setting:
+    def _fit(self, taus: Sequence[float | None], ranks: Ranks) -> Setting:
         """Follow the paths of further settings until they stop. Return the best setting so far."""
         starts: list[Solution | None] = [None] * (1 + len(self._folds))
         curves = [
             ErrorCurve(each, self._scorer, starts) for each in self._axes.settings(taus, ranks)
         ]
         self._curves += curves
-        self._follow(curves, trial)
-        return self._best().curve.setting
-
-    def _follow(self, curves: list[ErrorCurve], trial: bool) -> None:
-        """A `trial` goes only far enough to show whether its setting is the best so far."""
-        while segments := self._next_segments(curves, trial):
+        while segments := self._next_segments(curves):
             self._workers.expect((1 + len(self._folds)) * sum(map(self._expected_length, segments)))
             self._advance(segments)
+        return self._best().curve.setting
 
     def _expected_length(self, segment: _Segment) -> int:
         """For the progress bar, a guess at the values of λ that a curve has still to take."""
@@ -242,39 +197,33 @@ class GridSearch:
             return max(N_LAMBDA - len(curve.points), 3 * len(lambdas))
         return len(self._axes.lambdas) - len(curve.points)
 
-    def _next_segments(self, curves: list[ErrorCurve], trial: bool) -> list[_Segment]:
-        best = least_error(curve.best for curve in self._curves)
-        leader, segments = best.curve if best else self._curves[0], []
+    def _next_segments(self, curves: list[ErrorCurve]) -> list[_Segment]:
+        best, segments = least_error(curve.best for curve in self._curves), []
         for curve in reversed(curves):
-            length = self._length(curve, leader, trial) if self._stops_early else _SEGMENT
-            if not curve.ended and (lambdas := self._axes.lambdas[len(curve.points) :][:length]):
-                segments.append((curve, lambdas))
+            remaining = [] if curve.ended else self._axes.lambdas[len(curve.points) :]
+            if remaining and (length := self._length(curve, best.curve if best else curve)):
+                segments.append((curve, remaining[:length]))
         return segments
 
-    def _length(self, curve: ErrorCurve, leader: ErrorCurve, trial: bool) -> int:
-        """The best curve so far, and those at the largest τ, wait longest for a turn."""
-        own, at_largest_tau = curve.setting, curve.setting.tau == self._curves[0].setting.tau
-        if trial:
-            needed = stopping.until_first_turn(curve, leader)
-        elif curve is leader or (at_largest_tau and (own.rank or 0) >= (leader.setting.rank or 0)):
-            needed = stopping.until_clear_turn(curve) or self._until_as_good_as_ridge(curve)
+    def _length(self, curve: ErrorCurve, leader: ErrorCurve) -> int:
+        """The look-ahead guides the paths of the largest τ, and the best path guides the others."""
+        if not self._stops_early:
+            return look_ahead.STRIDE
+        if curve.setting.tau == self._curves[0].setting.tau:
+            guide = self._look_ahead(replace(curve.setting, tau=np.inf))
         else:
-            needed = stopping.until_turn(curve)
-        return int(min(needed, stopping.within_memory(curve, self.splits.problem)))
+            guide = Guide(leader.squares)
+        patience = PATIENCE if curve is leader else BRIEF_PATIENCE
+        return next_points.further_lambdas(curve.squares, guide, patience)
 
-    def _until_as_good_as_ridge(self, curve: ErrorCurve) -> int:
-        """Ridge is no guide under a limit on the predictors, or to a corrected error."""
-        problem, rank = self.splits.problem, curve.setting.rank
-        comparable = not (problem.model.max_predictors or problem.model.known_error_variance)
-        if not (comparable and ridge_reference.is_affordable(problem)):
-            return 0
-        folds = self._folds[: math.ceil(_REFERENCE_SAMPLES / self.splits.held_out[0].size)]
-        if rank not in self._ridge_squares:
-            tasks = [(fold, rank) for fold in folds]
-            self._ridge_squares[rank] = np.sum(list(self._run(Splits.ridge_squares, tasks)), axis=0)
-        empty, ridge = self._empty_squares[: len(folds)], self._ridge_squares[rank]
-        null_loss = float(np.vdot(problem.yt, problem.yt))
-        return stopping.until_as_good_as_ridge(curve, empty, ridge, null_loss)
+    def _look_ahead(self, setting: Setting) -> Guide:
+        if setting not in self._rough_paths:
+            share = look_ahead.SAMPLES / self.splits.data.weighted().group_count
+            repeat = self._folds[: len(self._folds) // self.splits.repeats]
+            folds = repeat[: int(np.ceil(share * len(repeat)))]
+            tasks = [(fold, setting, self._axes.lambdas) for fold in folds]
+            self._rough_paths[setting] = list(self._run(Splits.look_ahead, tasks))
+        return Guide(look_ahead.by_fold(self._rough_paths[setting]), look_ahead.STRIDE)
 
     def _advance(self, segments: list[_Segment]) -> None:
         """Take the full data and every fold along each segment."""

@@ -16,7 +16,7 @@ from mcreg.estimators.setting import Setting
 from mcreg.parallel.workers import Workers
 from mcreg.selection.folds import held_out
 from mcreg.selection.holdout import Holdout
-from mcreg.selection.ridge_reference import ridge_squares
+from mcreg.selection.look_ahead import RoughPath, rough_path
 from mcreg.solvers.working_set import Solution
 
 
@@ -67,9 +67,8 @@ class Splits:
         scaling = holdout.problem.scaling
         return holdout.cells, holdout.squares(EmptyModel.of(scaling)), scaling.estimable
 
-    def ridge_squares(self, fold: int, rank: int | None) -> Floats:
-        holdout = self._holdout(fold)
-        return ridge_squares(holdout.problem, holdout.test, rank)
+    def look_ahead(self, fold: int, setting: Setting, lambdas: list[float]) -> RoughPath:
+        return rough_path(self._holdout(fold), setting, lambdas)
 
     def segment(
         self, fold: int | None, setting: Setting, lambdas: list[float], start: Solution | None

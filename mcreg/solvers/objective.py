@@ -43,6 +43,11 @@ class Objective:
             return rows, blocks - rows * q
         return blocks.repeat(q), np.tile(np.arange(q), blocks.size)
 
+    def values_of_x(self, blocks: Ints) -> int:
+        """How many values of X a working set of these sorted blocks holds."""
+        rows = blocks // (self.loss.shape[1] // self.block_size)
+        return (1 + int(np.count_nonzero(rows[1:] != rows[:-1]))) * self.loss.yt.shape[1]
+
     def blocks_of(self, rows: Ints) -> Ints:
         per_row = self.loss.shape[1] // self.block_size
         return (rows[:, None] * per_row + np.arange(per_row)).ravel()

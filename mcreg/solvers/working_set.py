@@ -60,8 +60,15 @@ class Solution:
         return self.kkt == np.inf
 
 
-def solve(objective: Objective, lam: float, start: Solution, options: SolverOptions) -> Solution:
-    """The fit at `lam`, warm-started from `start`."""
+class WorkingSetTooLarge(Exception):
+    """A fit would hold more values of X than its caller allows."""
+
+
+def solve(
+    objective: Objective, lam: float, start: Solution, options: SolverOptions,
+    max_values: float = np.inf,
+) -> Solution:  # fmt: skip
+    """The fit at `lam`, warm-started from `start`. Its working set holds `max_values` at most."""
     penalty, state, tol = objective.penalty, start.state.next_fit(), options.tol
     blocks, b, iterations = start.blocks, start.b, 0
     candidates, entry_lambdas = start.candidates, start.entry_lambdas
@@ -70,6 +77,8 @@ def solve(objective: Objective, lam: float, start: Solution, options: SolverOpti
     entering = candidates[entry_lambdas > min(2 * lam - start.lam, lam)]
     while True:
         blocks, b = _add_blocks(blocks, b, entering)
+        if entering.size and objective.values_of_x(blocks) > max_values:
+            raise WorkingSetTooLarge
         problem = Subproblem(objective, lam, blocks)
         iterate, kkt, cost = solve_subproblem(problem, b, state, tol, options.max_iter - iterations)
         b, iterations = iterate.b, iterations + cost
