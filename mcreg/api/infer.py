@@ -43,7 +43,7 @@ def infer(
         `tables["unresolved"]` lists the effects that cannot be told from a rival's.
     """
     job = TableJob(options_from("infer", locals()), X, Y)
-    training = job.training
+    training = job.without_copies()
     with job.workers("steps") as workers:
         effects = estimate_effects(training.data, workers)
         tables = effect_tables.tables(effects, training, job.options[Inference].fdr)

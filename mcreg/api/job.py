@@ -98,20 +98,36 @@ class DataJob(Job):
 
     def notice_copies(self, folds: Ints | None = None) -> None:
         """Tell of duplicated samples, unless the user's own groups already hold them together."""
-        if (labels := self._copies) is None:
-            return
-        original = np.unique(labels, return_index=True)[1][labels]
-        own_groups = self._as_given.groups
-        rows = np.flatnonzero(original != np.arange(labels.size))
-        rows = rows if own_groups is None else rows[own_groups[rows] != own_groups[original[rows]]]
+        rows, originals = self._later_copies()
+        end = "Copies were kept together, so that none was used to predict another."
+        if folds is not None and (folds[rows] != folds[originals]).any():
+            end = "The folds separate some copies, which makes the error too low."
+        self._notice_copies(end)
+
+    def without_copies(self) -> LabelledData:
+        """The user's own data and groups, in which a repeated sample counts only once."""
+        self._notice_copies(
+            "Only the first of each was used. If they are repeated measures, give --groups."
+        )
+        weights = self._as_given.weights.copy()
+        weights[self._later_copies()[0]] = 0
+        return replace(self.training, data=replace(self._as_given, weights=weights))
+
+    def _later_copies(self) -> tuple[Ints, Ints]:
+        """The samples that repeat an earlier one from another group, and those earlier samples."""
+        groups = self._as_given.group_numbers
+        labels = np.arange(groups.size) if self._copies is None else self._copies
+        originals = np.unique(labels, return_index=True)[1][labels]
+        rows = np.flatnonzero(groups != groups[originals])
+        return rows, originals[rows]
+
+    def _notice_copies(self, end: str) -> None:
+        rows, originals = self._later_copies()
         if not rows.size:
             return
         ids = [self.training.samples[row] for row in rows]
-        pair = listing(self.training.samples[row] for row in (original[rows[0]], rows[0]))
+        pair = listing(self.training.samples[row] for row in (originals[0], rows[0]))
         start = f"Duplicated samples: {rows.size:,} with the predictors or the responses of another"
-        end = "Copies were kept together, so that none was used to predict another."
-        if folds is not None and (folds[rows] != folds[original[rows]]).any():
-            end = "The folds separate some copies, which makes the error too low."
         self.notices.append(
             PrivateNotice(
                 f"{start} (such as {pair}). {end}", f"{start}. {end}", duplicated_samples=ids

@@ -1,8 +1,10 @@
 """Finding duplicated samples, which must stay in one fold.
 
-A sample whose copy is in the training set is predicted far too well. Two samples count as copies if
-they have the same predictors, or the same responses, or both, unless chance explains that. Chance
-is judged by the probability of their values if the columns were independent.
+A sample leaks into another fold only through a copy that shares its noise. Equal predictors alone
+are a design point or a haplotype, and equal responses alone are a floor or a rounded value. So the
+ties in one table mark copies only if the other table bears them out: rows with equal predictors
+have nearly the same responses, or rows with equal responses are repeated scans, and so are each
+other's nearest neighbours in X.
 """
 
 from __future__ import annotations
@@ -12,14 +14,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from mcreg.arrays import Floats, Ints
+from mcreg.arrays import Bools, Floats, Ints, chunks
 from mcreg.data.dataset import Dataset
+from mcreg.data.moments import Moments
+from mcreg.linear_algebra import leading_eigenvectors
 
-# Rows are copies if their values have a probability below this over n². Chance then makes a copy in
-# fewer than one data set in a hundred.
-_CHANCE = 0.01
-_PSEUDO_COUNT = 0.05  # for a value that no other sample has
-_FEWEST_DISTINCT = 5  # fewer distinct rows than this are the points of a designed experiment
+_COMMON_SHARE, _TRIPLICATE = 0.1, 3  # A row is no copy if more samples than both of these have it.
+_SAME_RESPONSES = 0.05  # standard deviations, as a root mean square
+_EXAMINED_SETS, _EXAMINED_MEMBERS = 50, 4  # These are enough to show what a table's ties mean.
+_FEWEST_UNITS = 5  # With fewer independent samples, there would be nothing left to split.
 _MOST_CELLS = 2**19  # hashed at once
 
 Columns = Callable[[Ints, Ints], Floats]  # gives some rows of some columns
@@ -28,41 +31,81 @@ Columns = Callable[[Ints, Ints], Floats]  # gives some rows of some columns
 def copies(data: Dataset) -> Ints | None:
     """A label for each sample that its copies share, or None if there are no copies."""
     n, p, q = data.shape
-
-    def values(rows: Ints, columns: Ints) -> Floats:
-        x = data.x.take(data.x_rows[rows], columns[columns < p])
-        return np.hstack([x, data.y[rows[:, None], columns[columns >= p] - p]])
-
-    x_columns, y_columns = np.arange(p), np.arange(p, p + q)
-    same_x, same_y = (_equal_rows(values, n, columns) for columns in (x_columns, y_columns))
-    candidates = (same_x, x_columns), (same_y, y_columns), (same_x * n + same_y, np.arange(p + q))
-    found = [_beyond_chance(values, labels, columns) for labels, columns in candidates]
-    labels = _merged([each for each in found if each is not None])
-    return labels if labels is not None and labels.max() + 1 >= _FEWEST_DISTINCT else None
+    tables = (
+        (_equal_rows(lambda rows, columns: data.x.take(data.x_rows[rows], columns), n, p), _agree),
+        (_equal_rows(lambda rows, columns: data.y[np.ix_(rows, columns)], n, q), _are_scans),
+    )
+    found = []
+    for first, bear_out in tables:
+        sizes = np.bincount(first)[first]
+        tied = (sizes > 1) & (sizes <= max(_COMMON_SHARE * n, _TRIPLICATE))
+        if tied.any():
+            leaders = np.unique(first[tied])
+            examined = leaders[:: leaders.size // _EXAMINED_SETS + 1]
+            votes = bear_out(data, [np.flatnonzero(first == i)[:_EXAMINED_MEMBERS] for i in examined])
+            if 2 * votes.sum() > votes.size:
+                found.append(np.where(tied, first, np.arange(n)))
+    return _merged(found) if found else None
 
 
 def with_copies_grouped(data: Dataset, labels: Ints | None) -> Dataset:
     """The data with each set of copies in one group, joined with any groups that they have."""
     if labels is None:
         return data
-    groups = _merged([labels] if data.groups is None else [labels, data.groups])
-    assert groups is not None
-    enough = groups.max() + 1 >= _FEWEST_DISTINCT
-    return replace(data, groups=groups) if enough else data
+    groups = _merged([labels, data.group_numbers])
+    return replace(data, groups=groups) if groups.max() + 1 >= _FEWEST_UNITS else data
 
 
-def _equal_rows(values: Columns, n: int, columns: Ints) -> Ints:
+def _agree(data: Dataset, sets: list[Ints]) -> Bools:
+    """Whether each set's responses are nearly the same. A set with none to compare has no vote."""
+    spread = Moments.of(data.y, np.ones(len(data.y)))
+    gaps = [(data.y[rows[1:]] - data.y[rows[0]])[:, spread.varies] for rows in sets]
+    squares = [np.square(each / spread.sd[spread.varies]) for each in gaps]
+    compared = [each[~np.isnan(each)] for each in squares]
+    return np.array([each.mean() < _SAME_RESPONSES**2 for each in compared if each.size], bool)
+
+
+def _are_scans(data: Dataset, sets: list[Ints]) -> Bools:
+    """Whether every member's nearest neighbour in X is in its own set.
+
+    A set with equal predictors has no vote, since the ties in X decide about it.
+    """
+    n, members = len(data.y), np.concatenate(sets)
+    others = np.setdiff1d(np.arange(0, n, n // (_EXAMINED_SETS * _EXAMINED_MEMBERS) + 1), members)
+    squares = _squared_distances(data.take(np.r_[members, others]))[: members.size]
+    np.fill_diagonal(squares, np.inf)
+    own_set = np.repeat(np.arange(len(sets)), list(map(len, sets)))
+    nearest_set = np.pad(own_set, (0, others.size), constant_values=-1)[squares.argmin(axis=1)]
+    strays = np.bincount(own_set, nearest_set != own_set)
+    differing = np.bincount(own_set, ~np.isclose(squares.min(axis=1), 0))
+    return (strays == 0)[differing > 0]
+
+
+def _squared_distances(data: Dataset) -> Floats:
+    """Between samples, with the strong directions of X damped so that a baseline hides nothing."""
+    n, p, _ = data.shape
+    gram = np.zeros((n, n))
+    for columns in chunks(p, n):
+        spread = Moments.of(x := data.predictors(columns), np.ones(n))
+        x = np.nan_to_num(x - spread.mean) / np.where(spread.varies, spread.sd, np.inf)
+        gram += x @ x.T
+    values, vectors = leading_eigenvectors(gram)
+    hat = vectors * (values / (values + np.median(values if values.size else 1))) @ vectors.T
+    return hat.diagonal() + hat.diagonal()[:, None] - 2 * hat
+
+
+def _equal_rows(values: Columns, n: int, size: int) -> Ints:
     """For each row, the first row that equals it.
 
     The rows are hashed over more and more columns, and each drops out as soon as it is unique.
     """
     rows, hashes, first = np.arange(n), np.zeros(n, np.uint64), np.arange(n)
     start, width = 0, 2
-    while rows.size and start < columns.size:
-        part = columns[start : start + width]
+    while rows.size and start < size:
+        part = np.arange(start, min(start + width, size))
         hashes += _hashed(values(rows, part), part).sum(axis=1)
-        _, leader, label, size = np.unique(hashes, True, True, True)
-        first[rows], repeated = rows[leader][label], size[label] > 1
+        _, leader, label, times = np.unique(hashes, True, True, True)
+        first[rows], repeated = rows[leader][label], times[label] > 1
         rows, hashes = rows[repeated], hashes[repeated]
         start, width = start + width, min(4 * width, _MOST_CELLS // max(rows.size, 1) + 1)
     return first
@@ -77,27 +120,8 @@ def _hashed(values: Floats, columns: Ints) -> Ints:
     return bits ^ (bits >> np.uint64(31))
 
 
-def _beyond_chance(values: Columns, labels: Ints, columns: Ints) -> Ints | None:
-    """The labels of the equal rows that chance does not explain; every other row gets its own."""
-    n, (_, leaders, labels, sizes) = labels.size, np.unique(labels, True, True, True)
-    doubtful, probability = np.flatnonzero(sizes > 1), np.ones(sizes.size)
-    for place in range(columns.size):
-        if not doubtful.size:
-            break
-        column = values(np.arange(n), columns[place : place + 1])[:, 0]
-        _, level, counts = np.unique(column, return_inverse=True, return_counts=True)
-        elsewhere = counts[level[leaders[doubtful]]] - sizes[doubtful] + _PSEUDO_COUNT
-        share = elsewhere / (n - sizes[doubtful] + _PSEUDO_COUNT)
-        probability[doubtful] *= np.where(np.isnan(column[leaders[doubtful]]), 1, share)
-        doubtful = doubtful[probability[doubtful] > _CHANCE / n**2]
-    rare = (probability <= _CHANCE / n**2)[labels]
-    return np.where(rare, leaders[labels], np.arange(n)) if rare.any() else None
-
-
-def _merged(labellings: list[Ints]) -> Ints | None:
+def _merged(labellings: list[Ints]) -> Ints:
     """Labels from 0 under which two samples are together if any chain of labellings joins them."""
-    if not labellings:
-        return None
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 

@@ -52,11 +52,6 @@ def notices(effects: Effects, training: LabelledData, sheet: SheetOptions) -> It
             f"No estimate is given for {count(int(aliased), 'effect')}, since other predictors "
             "determine the predictor exactly on the samples with that response."
         )
-    if not sheet.name("groups") and (copies := len(data.y) - data.group_count):
-        yield (
-            f"Duplicated samples: {copies:,} with the predictors or the responses of another. "
-            "They were treated as repeated measures."
-        )
     unused = {
         "--foldid": sheet.name("foldid"),
         "the error variances": data.error_variance is not None,

@@ -65,11 +65,23 @@ def random_folds(data: Dataset, selection: Selection, option: str = "--folds") -
 
 
 def outer_folds(data: Dataset, grouped: Dataset, selection: Selection) -> Ints:
-    """Random folds for the user's data, once `grouped` keeps duplicated samples together as well.
+    """Random folds for the user's data, in which the groups of `grouped` keep copies together.
 
-    Leave-one-out cross-validation then leaves out a sample together with its copies.
+    Each set of copies gathers in the smallest of its members' folds. No other sample moves, so a
+    set that was taken for copies by mistake changes little.
     """
-    require_enough_groups(data, selection.folds)
-    return random_folds(
-        grouped, replace(selection, folds=min(selection.folds, grouped.group_count))
-    )
+    folds = random_folds(data, selection)
+    if grouped.groups is data.groups:
+        return folds
+    member = grouped.group_numbers
+    sets = np.split(np.argsort(member, kind="stable"), np.bincount(member).cumsum()[:-1])
+    for repeat in folds:
+        load = np.bincount(repeat)
+        for rows in (rows for rows in sets if rows.size > 1):
+            np.subtract.at(load, own := repeat[rows], 1)
+            repeat[rows] = smallest = own[load[own].argmin()]
+            load[smallest] += rows.size
+        if not load.all():  # Leave-one-out cross-validation leaves out a sample with its copies.
+            most = min(selection.folds, grouped.group_count)
+            return random_folds(grouped, replace(selection, folds=most))
+    return folds
