@@ -25,7 +25,6 @@ from mcreg.losses.least_squares import (
 )
 from mcreg.losses.projection import nearest_psd_root
 
-_UNBOUNDED = 100  # the loss estimates a squared error, so at −100 ‖Y‖² it is taken to be unbounded
 _GAP_PER_TOL = 10  # ADMM converges slowly, so K gets a looser tolerance than the fit
 _MIN_CURVATURE = 1e-3  # relative to the mean; keeps steps finite where K's diagonal is zero
 _RCOND = 1e-12  # smaller eigenvalues of K, relative to the largest, are rounding error
@@ -40,7 +39,7 @@ def coco(inputs: LossInputs) -> LeastSquares:
     # One extra sample, with X = 0, adds the constant ‖Y‖².
     x, y = np.vstack([root, np.zeros(len(xt))]), np.zeros((len(root) + 1, len(yt)))
     y[-1] = np.linalg.norm(yt, axis=1)
-    return CoCo(DesignMatrix(by_variable(x)), by_variable(y), None, xt @ yt.T)
+    return CoCo(DesignMatrix(by_variable(x)), by_variable(y), None, xt @ yt.T, variances)
 
 
 def corrected_root(xt: Floats, variances: Floats, tol: float) -> Floats:
@@ -53,6 +52,7 @@ def corrected_root(xt: Floats, variances: Floats, tol: float) -> Floats:
 @dataclass(frozen=True)
 class CoCo(LeastSquares):
     xty: Floats  # X'Y
+    error_variances: Floats
 
     @cached_property
     def row_curvature(self) -> Floats:
@@ -64,7 +64,18 @@ class CoCo(LeastSquares):
         return kernels.quadratic, linear, NO_MATRIX
 
     def diverges(self, evaluation: Evaluation, bounded_penalty: bool, rank_limited: bool) -> bool:
-        return evaluation.value < -_UNBOUNDED * self.null_loss
+        """Whether the loss, which estimates a variance, is far below 0, or B is absurdly large.
+
+        Just above the λ at which the loss loses its minimum, B grows along a null direction of K
+        while the loss hardly changes. The measurement errors, and the true predictors taken one by
+        one, then each contribute more variance to a prediction than its response has.
+        """
+        rows, squares = evaluation.restricted.predictors, np.square(evaluation.dense())
+        contributed = np.min(
+            [self.error_variances[rows] @ squares, self.x.squares[rows] @ squares], 0
+        )
+        too_large = contributed > np.square(self.yt).sum(axis=1)
+        return bool(evaluation.value < -self.null_loss or too_large.any())
 
     def initial_guesses(self, rows: Ints) -> Iterator[Floats]:
         xt = self.x.rows(rows)
