@@ -43,7 +43,11 @@ def expected_error(search: Search, data: Dataset, one_se: bool, relative: bool) 
 
 
 def _optimism(penalties: list[PenaltySearch], one_se: bool) -> float:
-    """How much better the chosen grid point looks on resampled folds than on the real ones."""
+    """How much better the chosen grid point looks on resampled folds than on the real ones.
+
+    Errors are resampled as logarithms. One wild sample can give a point a huge error with a huge
+    variance, and on their own scale that error would often be drawn far below 0.
+    """
     best = penalties[0].best
     points = best.curve.points if one_se else [point for each in penalties for point in each.points]
     cells = best.curve.scorer.cells  # repeats × folds × parts
@@ -53,8 +57,9 @@ def _optimism(penalties: list[PenaltySearch], one_se: bool) -> float:
     folds, errors = len(cells), squares.sum(axis=1) / cells.sum(axis=0).clip(1e-300)
     # Centre each fold on the best point, so that only differences between points are resampled.
     parts, least = np.arange(cells.shape[1]), errors.argmin(axis=0)
-    noise = squares - errors[:, None] * cells
-    noise = (noise - noise[least, :, parts].T) / cells.sum(axis=0).clip(1e-300)
+    errors = errors.clip(1e-300)
+    noise = (squares / errors[:, None] - cells) / cells.sum(axis=0).clip(1e-300)
+    noise -= noise[least, :, parts].T
     margin = (
         best.curve.scorer.part_se(np.array([p.squares[:, k] for k, p in enumerate(best.points)]).T)
         * one_se
@@ -62,10 +67,10 @@ def _optimism(penalties: list[PenaltySearch], one_se: bool) -> float:
     optimism = np.zeros(parts.size)
     for draw in np.random.default_rng(0).standard_normal((_RESAMPLES // 2, folds)):
         shift = np.sqrt(_DEPENDENCE * folds / (folds - 1)) * (draw @ noise)
-        for shifted in (errors + shift, errors - shift):
+        for shifted in (errors * np.exp(shift), errors / np.exp(shift)):
             chosen = np.argmax(shifted <= shifted.min(axis=0) + margin, axis=0)
-            optimism += (errors - shifted)[chosen, parts] / _RESAMPLES
-    return float(np.average(optimism, weights=cells.sum(axis=0)))
+            optimism += np.log(errors / shifted)[chosen, parts] / _RESAMPLES
+    return float(np.average(optimism * errors.min(axis=0), weights=cells.sum(axis=0)))
 
 
 def _sample_size_bias(search: Search, data: Dataset) -> float:
