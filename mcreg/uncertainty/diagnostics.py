@@ -4,28 +4,30 @@
 its fitted values: 1/n + Σ t² / Σ t_train², over the scores t. *Distance* is what is left of the
 standardised predictors outside the span of X's own leading principal components, as a root mean
 square. It is known as the Q residual (Jackson and Mudholkar 1979).
+
+The limits come from cross-validation: each sample, with its group, is measured against a span that
+was standardised and fitted without it.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import reduce
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mcreg.arrays import Bools, Floats, Ints, chunks
 from mcreg.data.dataset import Dataset
+from mcreg.data.moments import Moments
 from mcreg.data.scaling import Scaling
 from mcreg.estimators.base import FittedModel
-from mcreg.uncertainty.ridge import thin_svd
+from mcreg.linear_algebra import leading_eigenvectors, thin_svd
 
 _MOST_SAMPLES = 500  # enough for the leading components, and it bounds the cost
 _MOST_COMPONENTS = 20
 _SAMPLES_PER_COMPONENT = 4  # fewer samples do not determine a component
 _FOLDS = 3  # of the cross-validation that finds how far ordinary new samples lie
 _WEAKEST_DIRECTION = 1e-3  # relative; a weaker one hardly moves a prediction
-_Z = 3.1  # the normal quantile that one ordinary sample in a thousand exceeds
+_FALSE_ALARMS = 0.01  # the share of ordinary samples that may exceed each limit, at most
 _ROUNDING = 1e-6  # a smaller distance, in standard deviations, is rounding error
 
 
@@ -53,31 +55,57 @@ class TrainingSpan:
     def of(cls, model: FittedModel, data: Dataset, scaling: Scaling) -> TrainingSpan:
         data = data.weighted()
         n, rows = len(data.y), np.random.default_rng(0).permutation(len(data.y))[:_MOST_SAMPLES]
-        inverse_sd = 1 / np.where(scaling.x.varies, scaling.x.sd, np.inf)
-        p, sample = int(scaling.x.varies.sum()), data.take(rows)
+        sample, (used, b) = data.take(rows), model.in_use()
+        b = b * scaling.x.sd[used, None] / np.where(scaling.y.varies, scaling.y.sd, np.inf)
+        most = max(min(_MOST_COMPONENTS, rows.size // _SAMPLES_PER_COMPONENT), 1)
+        units = sample.group_numbers if sample.group_count > 1 else np.arange(rows.size)
+        held_out, everything = [], np.arange(data.shape[1])
+        for fold in np.unique(units % _FOLDS):
+            test = np.flatnonzero(units % _FOLDS == fold)
+            span = cls._fitted(sample.without(test), None, used, b, most, n)
+            found = span.distances(sample.take(test), everything)
+            held_out.append([found.leverage - 1 / n, np.square(found.distance)])
+        leverage, squares = (_limit(each, units.max() + 1) for each in np.hstack(held_out))
+        limits = np.array([[1 / n, 1 / n + leverage, np.sqrt(squares) + _ROUNDING]])
+        return replace(cls._fitted(sample, scaling.x, used, b, most, n), limits=limits)
+
+    @classmethod
+    def _fitted(
+        cls, sample: Dataset, spread: Moments | None, used: Ints, b: Floats, most: int, n: int
+    ) -> TrainingSpan:
+        """The span of some of the n samples, which their own moments standardise by default.
+
+        `b` has the standardised coefficients of the `used` predictors.
+        """
+        size, p, _ = sample.shape
+        parts = chunks(p, size // 8)  # A wide X is never held whole.
+        spread = spread or Moments.joined(
+            [Moments.of(sample.predictors(part), sample.weights) for part in parts]
+        )
+        means, inverse_sd = spread.mean, 1 / np.where(spread.varies, spread.sd, np.inf)
 
         def x(columns: Ints) -> Floats:
-            centred = sample.predictors(columns) - scaling.x.mean[columns]
-            return np.nan_to_num(centred, copy=False) * inverse_sd[columns]
+            centred = sample.predictors(columns) - means[columns]
+            if sample.x.missing_cells:
+                np.nan_to_num(centred, copy=False)
+            return np.multiply(centred, inverse_sd[columns], out=centred)
 
-        most = max(min(_MOST_COMPONENTS, rows.size // _SAMPLES_PER_COMPONENT), 1)
-
-        used, b = model.in_use()
-        b = b * scaling.x.sd[used, None] / np.where(scaling.y.varies, scaling.y.sd, np.inf)
-        parts = (x(used[part]) @ b[part] for part in chunks(used.size, rows.size))
-        u, singular, vt = thin_svd(sum(parts, np.zeros((rows.size, b.shape[1]))))
+        fitted = (x(used[part]) @ b[part] for part in chunks(used.size, size))
+        _, singular, vt = thin_svd(sum(fitted, np.zeros((size, b.shape[1]))))
         rank = min(int(np.sum(singular > _WEAKEST_DIRECTION * singular.max(initial=0))), most)
-        directions = np.zeros((inverse_sd.size, rank))
-        directions[used] = b @ vt[:rank].T / singular[:rank] * np.sqrt(rows.size / n)
-        leverage_limit = _leverage_limit(
-            np.square(u[:, :rank]).sum(axis=1) * rows.size / n, rank, n
-        )
+        directions = np.zeros((p, rank))
+        directions[used] = b @ vt[:rank].T / singular[:rank] * np.sqrt(size / n)
 
-        components, folds = min(most, p // 2), sample.group_numbers % _FOLDS
-        basis, held_out = _principal_subspace(x, inverse_sd.size, components, folds)
-        distance_limit = _distance_limit(np.sqrt(held_out / max(p, 1)))
-        limits = np.array([[1 / n, 1 / n + leverage_limit, distance_limit]])
-        return cls(np.array([scaling.x.mean, inverse_sd]), directions, basis, limits)
+        components = min(most, int(spread.varies.sum()) // 2)
+        basis: Floats
+        if size < p:
+            gram = sum((block @ block.T for block in map(x, parts)), np.zeros((size, size)))
+            values, vectors = leading_eigenvectors(gram)
+            scores = (vectors / np.sqrt(values))[:, :components]
+            basis = np.vstack([x(part).T @ scores for part in parts])
+        else:
+            basis = thin_svd(x(np.arange(p)))[2][:components].T
+        return cls(np.array([means, inverse_sd]), directions, basis, np.array([[1 / n, 1, 1]]))
 
     def matrices(self) -> dict[str, Floats]:
         return {f"span_{name}": matrix for name, matrix in vars(self).items()}
@@ -116,52 +144,16 @@ class TrainingSpan:
         return Distances(leverage, distance, leverage_limit, distance_limit, predictors)
 
 
-def _leverage_limit(training: Floats, rank: int, n: int) -> float:
-    """The greatest training leverage, or the χ² limit of a new Gaussian sample if that is more.
+def _limit(held_out: Floats, units: int) -> float:
+    """A value that a sum of squares of a new sample seldom exceeds, from so many samples or groups.
 
-    That limit uses the Wilson–Hilferty approximation, and is widened for the estimated covariance.
+    It is the conformal quantile, or a prediction limit if that is more, as it is with few units.
+    That limit takes the cube roots for normal (Wilson and Hilferty 1931), with the spread that
+    their median and upper quartile show.
     """
-    if not rank:
-        return 0.0
-    chi_squared = rank * (1 - 2 / (9 * rank) + _Z * np.sqrt(2 / (9 * rank))) ** 3
-    return max(training.max(), chi_squared / max(n - rank - 2, 1))
+    from scipy.special import ndtri, stdtrit
 
-
-def _principal_subspace(
-    x: Callable[[Ints], Floats], p: int, components: int, folds: Ints
-) -> tuple[Floats, Floats]:
-    """X's leading principal axes, and each sample's squared distance from those of other folds.
-
-    `x` gives some of the p columns, so that a wide X is never held whole.
-    """
-    wide, parts = folds.size < p, chunks(p, folds.size // 8)
-    if wide:
-        gram = reduce(np.add, (block @ block.T for block in map(x, parts)))
-        squares = gram.diagonal().copy()
-    else:
-        whole = x(np.arange(p))
-        gram, squares = whole.T @ whole, np.einsum("ij,ij->i", whole, whole)
-
-    def leading(matrix: Floats) -> tuple[Floats, Floats]:
-        values, vectors = np.linalg.eigh(matrix)
-        kept = np.flatnonzero(values > _ROUNDING**2 * values.max(initial=0))[::-1][:components]
-        return values[kept], vectors[:, kept]
-
-    for fold in np.unique(folds):
-        test = folds == fold
-        if wide:
-            values, vectors = leading(gram[~test][:, ~test])
-            scores = gram[test][:, ~test] @ (vectors / np.sqrt(values))
-        else:
-            scores = whole[test] @ leading(gram - whole[test].T @ whole[test])[1]
-        squares[test] -= np.square(scores).sum(axis=1)
-    values, vectors = leading(gram)
-    if wide:
-        vectors = np.vstack([x(part).T @ (vectors / np.sqrt(values)) for part in parts])
-    return vectors, squares.clip(0)
-
-
-def _distance_limit(held_out: Floats) -> float:
-    """A log-normal limit from the median and the upper quartile, or the 99th percentile if more."""
-    median, quartile, top = np.quantile(held_out.clip(_ROUNDING), [0.5, 0.75, 0.99], method="lower")
-    return max(median * (quartile / median) ** (_Z / 0.6745), top) + _ROUNDING
+    roots = np.cbrt(np.nan_to_num(held_out))
+    median, quartile, top = np.quantile(roots, [0.5, 0.75, 1 - _FALSE_ALARMS], method="higher")
+    sd = (quartile - median) / ndtri(0.75)
+    return max(top, median + sd * stdtrit(units - 1, 1 - _FALSE_ALARMS / 10)) ** 3
