@@ -70,8 +70,7 @@ def cv_result(job: DataJob, model: FittedModel) -> Result:
     result = _result(job, fits, chosen | {"min": best, "one_se": one_se}, search.scaling, notices)
     calibration = Calibration.of(training.data, selected.predictions[0])
     result.run |= _assessment(job, search)
-    result.tables |= tables.cv_tables(result.path, search, training, job.fold_labels)
-    result.tables["cv_responses"]["r2_given"] = tables.r2_given(calibration)
+    result.tables |= tables.cv_tables(result.path, search, training, job.fold_labels, calibration)
     result.tables["cv_samples"] = shares
     result.matrices |= calibration.matrices()
     if selected.members:
@@ -106,13 +105,15 @@ def _result(
         training.schema,
         x_means=scaling.x.mean.tolist() if job.options[InputOptions].impute else None,
         x_unit=scaling.x_unit.tolist(),
-        y_unit=scaling.y_unit.tolist(),
+        y_unit=scaling.y_scale.tolist(),
         phi=scaling.phi(training.data.error_variance).tolist(),
     )
     job.notices += data_notices.about_data(training, scaling, limits)
     job.notices += [*data_notices.about_model(training, job.options[Model], scaling), *notices]
     path = {"path": tables.path_table(fits)} if fits else {}
-    return Result(job.manifest(), path, schema, fits, selected, limits.matrices())
+    matrices = limits.matrices() | {"empty": scaling.fixed_effects()}
+    matrices |= scaling.undetermined.matrices() if scaling.undetermined else {}
+    return Result(job.manifest(), path, schema, fits, selected, matrices)
 
 
 def _completed(job: DataJob, result: Result, scaling: Scaling) -> Result:

@@ -42,7 +42,9 @@ def copies(data: Dataset) -> Ints | None:
         if tied.any():
             leaders = np.unique(first[tied])
             examined = leaders[:: leaders.size // _EXAMINED_SETS + 1]
-            votes = bear_out(data, [np.flatnonzero(first == i)[:_EXAMINED_MEMBERS] for i in examined])
+            votes = bear_out(
+                data, [np.flatnonzero(first == i)[:_EXAMINED_MEMBERS] for i in examined]
+            )
             if 2 * votes.sum() > votes.size:
                 found.append(np.where(tied, first, np.arange(n)))
     return _merged(found) if found else None

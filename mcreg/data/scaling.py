@@ -8,7 +8,6 @@ then come first in the design matrix, as unpenalised and error-free variables.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -16,17 +15,10 @@ import numpy as np
 from mcreg.arrays import Bools, Floats, Ints, chunks
 from mcreg.data.dataset import Dataset
 from mcreg.data.moments import COLLINEAR, Moments
+from mcreg.data.undetermined import EVERY_RESPONSE, Undetermined
+from mcreg.linear_algebra import thin_svd
 
 _UNOBSERVED = 1e-10  # a smaller share of a term's sum of squares is rounding error
-
-
-@dataclass(frozen=True)
-class Estimable:
-    """The responses and covariates that vary in some training samples."""
-
-    responses: Bools
-    covariates: Bools
-    covariate_rank: int
 
 
 class Scaling:
@@ -35,7 +27,7 @@ class Scaling:
         (n, p, q), weights = data.shape, data.weights / data.weights.sum()
         root = np.sqrt(weights)[:, None]
         self.y, self.z = Moments.of(data.y, weights), Moments.of(data.z, weights)
-        self._z_basis = _orthonormalising(root * (data.z - self.z.mean), self.z)
+        self._z_basis, null_space = _orthonormalising(root * (data.z - self.z.mean), self.z)
         terms, rank = root * self.terms(data.z), self._z_basis.shape[1]
 
         # The regressions of the centred X and Y on the terms.
@@ -48,17 +40,28 @@ class Scaling:
             self.x_residual_sd[columns] = part.sd * np.sqrt(part.observed)
             if rank:
                 x = root * np.nan_to_num(x - part.mean)
-                self.x_effects[:, columns], self.x_residual_sd[columns] = _regress(terms, x)
+                self.x_effects[:, columns], self.x_residual_sd[columns], _ = _regress(terms, x)
         self.x, y_residual_sd = Moments.joined(parts), self.y.sd
+        free = {EVERY_RESPONSE: np.hstack([-null_space @ self.z.mean[:, None], null_space])}
         if rank:
-            self.y_effects, y_residual_sd = _regress(terms, root * (data.y - self.y.mean))
+            y = root * (data.y - self.y.mean)
+            self.y_effects, y_residual_sd, unobserved = _regress(terms, y)
+            free |= {k: self._in_z_units(vt.T).T for k, vt in unobserved.items()}
+        responses = np.repeat(list(free), list(map(len, free.values())))
+        self.undetermined = (
+            Undetermined(responses, np.vstack(list(free.values()))) if responses.size else None
+        )
 
-        # What each column is divided by.
+        # What each column is divided by. Errors and standardised effects are given in `y_scale`.
         self.x_unit = np.where(self.x.varies & (scale != "none"), self.x.sd, 1)
-        self.y_unit = np.where(self.y.varies & (scale == "both"), self.y.sd, 1)
+        self.y_unit = self.y_scale = np.where(self.y.varies & (scale == "both"), self.y.sd, 1)
+        if scale == "both" and self.y.varies.any():
+            # The noise in a response's gradient grows with the root of its sample size. In these
+            # units it is the same for all responses, so that one λ suits them all.
+            share = self.y.observed / self.y.observed[self.y.varies].max()
+            self.y_unit = self.y_scale * np.sqrt(np.where(self.y.varies, share, 1))
         self.x_varies = self.x.varies & (self.x_residual_sd > COLLINEAR * self.x.sd)
         self.y_varies = self.y.varies & (y_residual_sd > COLLINEAR * self.y.sd)
-        self.estimable = Estimable(self.y_varies, self.z.varies, rank)
         # The columns that the solver sees, and how many rows of its B belong to the terms.
         self.predictors, self.responses = _at_least_one(self.x_varies), _at_least_one(self.y_varies)
         self.fixed_rows = 1 + rank if np.isnan(data.y[:, self.responses]).any() else 0
@@ -71,7 +74,7 @@ class Scaling:
 
     @cached_property
     def y_pooled_sd(self) -> float:
-        return _pooled((self.y.sd / self.y_unit)[self.responses])
+        return _pooled((self.y.sd / self.y_scale)[self.responses])
 
     def phi(self, error_variance: Floats | None) -> Floats:
         """The diagonal of Φ on the scaled data, from any known error variances in X's units."""
@@ -106,30 +109,43 @@ class Scaling:
             effects[:, self.responses] += solved * self.x_pooled_sd * self.y_unit[self.responses]
         if not self.z.mean.size:
             return effects + self.y.mean
+        fixed = self._in_z_units(effects)
+        fixed[0] += self.y.mean
+        return fixed
+
+    def _in_z_units(self, effects: Floats) -> Floats:
+        """Coefficients of the terms, as those of the intercept and the covariates."""
         slopes = self._z_basis @ effects[1:]
-        return np.vstack([self.y.mean + effects[0] - self.z.mean @ slopes, slopes])
+        return np.vstack([effects[0] - self.z.mean @ slopes, slopes])
 
 
-def _orthonormalising(weighted: Floats, moments: Moments) -> Floats:
-    """The matrix that takes centred, weighted covariates to an orthonormal basis of their span."""
+def _orthonormalising(weighted: Floats, moments: Moments) -> tuple[Floats, Floats]:
+    """The matrix that takes centred, weighted covariates to an orthonormal basis of their span.
+
+    The rows of the second matrix span the combinations of the covariates that are constant.
+    """
     if not weighted.size:
-        return np.empty((0, 0))
-    sd = np.where(moments.varies, moments.sd, np.inf)
-    _, singular, vt = np.linalg.svd(weighted / sd, full_matrices=False)
-    kept = singular > COLLINEAR
-    return (vt[kept] / singular[kept, None] / sd).T
+        return np.empty((0, 0)), np.empty((0, 0))
+    unit = np.where(moments.varies, moments.sd, np.abs(moments.mean) + (moments.mean == 0))
+    _, singular, vt = np.linalg.svd(np.linalg.qr(weighted * (moments.varies / unit), "r"))
+    rank = np.count_nonzero(singular > COLLINEAR)
+    return (vt[:rank] / singular[:rank, None] * (moments.varies / unit)).T, vt[rank:] / unit
 
 
-def _regress(terms: Floats, values: Floats) -> tuple[Floats, Floats]:
-    """Regress each column's observed cells on orthonormal terms: effects and residual norms."""
-    effects, missing = terms.T @ np.nan_to_num(values), np.isnan(values)
-    for k in np.flatnonzero(missing.any(axis=0)):
+def _regress(terms: Floats, values: Floats) -> tuple[Floats, Floats, dict[int, Floats]]:
+    """Regress each column's observed cells on orthonormal terms.
+
+    Return the effects, the residual norms, and by column the directions that its cells leave free.
+    """
+    effects, missing, free = terms.T @ np.nan_to_num(values), np.isnan(values), {}
+    for k in np.flatnonzero(missing.any(axis=0)).tolist():
         # Without the missing rows USV', the terms' Gram matrix is I − VS²V'.
-        _, singular, vt = np.linalg.svd(terms[missing[:, k]], full_matrices=False)
+        _, singular, vt = thin_svd(terms[missing[:, k]])
         left = 1 - singular**2
         inverse = 1 / np.where(left > _UNOBSERVED, left, np.inf)
         effects[:, k] += (inverse - 1) * (vt @ effects[:, k]) @ vt
-    return effects, np.linalg.norm(np.nan_to_num(values - terms @ effects), axis=0)
+        free[k] = vt[left <= _UNOBSERVED]
+    return effects, np.linalg.norm(np.nan_to_num(values - terms @ effects), axis=0), free
 
 
 def _at_least_one(varies: Bools) -> Ints:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
 
@@ -17,6 +17,7 @@ import numpy as np
 from mcreg.arrays import Floats, Ints
 from mcreg.data.dataset import Dataset
 from mcreg.data.scaling import Scaling
+from mcreg.data.undetermined import Undetermined
 from mcreg.estimators.coefficients import Factored, Sparse
 from mcreg.parallel.workers import INLINE, Workers
 
@@ -30,8 +31,10 @@ class FittedModel:
     imputed_values: Floats | None = None  # what replaces a missing value of each predictor
     parameters: dict[str, Any] = field(default_factory=dict)  # such as the penalty, τ and λ
     extras: dict[str, Any] = field(default_factory=dict)  # such as `kkt`, or the search for λ
+    undetermined: Undetermined | None = None
 
     def predict(self, data: Dataset) -> Floats:
+        """The predictions, which are NaN where the training samples did not determine them."""
         rows, (first, *others) = self.b.factors(self.fixed.shape[1])
         if rows is None and isinstance(self.b, Factored) and "x_basis" in self.b.parts:
             product = data.projected(first, self.imputed_values)
@@ -39,7 +42,11 @@ class FittedModel:
             rows = np.arange(len(first)) if rows is None else rows
             product = data.times(rows, first, self.imputed_values)
         predicted = reduce(np.matmul, others, product) + self.fixed[0]
-        return predicted + data.z @ self.fixed[1:] if data.z.size else predicted
+        if data.z.size:
+            predicted += data.z @ self.fixed[1:]
+        if self.undetermined:
+            predicted[self.undetermined.predictions(data.z, predicted.shape[1])] = np.nan
+        return predicted
 
     @property
     def converged(self) -> bool:
@@ -84,7 +91,8 @@ class EmptyModel(Estimator):
 
     @staticmethod
     def of(scaling: Scaling) -> FittedModel:
-        return FittedModel(scaling.fixed_effects(), Sparse.of(np.empty((0, 0))))
+        no_slopes = Sparse.of(np.empty((0, 0)))
+        return FittedModel(scaling.fixed_effects(), no_slopes, undetermined=scaling.undetermined)
 
 
 def combine(models: Sequence[FittedModel], weights: Floats, p: int) -> FittedModel:
@@ -92,7 +100,7 @@ def combine(models: Sequence[FittedModel], weights: Floats, p: int) -> FittedMod
     matrix = np.zeros((len(models[0].fixed) + p, models[0].fixed.shape[1]))
     for model, weight in zip(models, weights, strict=True):
         matrix += weight * model.matrix(p)
-    return FittedModel(matrix[:-p], Sparse.of(matrix[-p:]), models[0].imputed_values)
+    return replace(models[0], fixed=matrix[:-p], b=Sparse.of(matrix[-p:]), parameters={}, extras={})
 
 
 def by_response(models: Sequence[FittedModel], p: int) -> FittedModel:

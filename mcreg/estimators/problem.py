@@ -52,7 +52,9 @@ class Problem:
             variances = np.ones(data.shape[1])
         all_phi = scaling.phi(variances)
         phi = all_phi[scaling.predictors]
-        self._typical_phi = np.minimum(all_phi, _EXTREME * np.median(phi[phi > 0] if phi.any() else 0))
+        self._typical_phi = np.minimum(
+            all_phi, _EXTREME * np.median(phi[phi > 0] if phi.any() else 0)
+        )
         # τ₀, the unit of τ. Twelve digits keep rounding error out of the grid's printed values.
         tau0 = (scaling.y_pooled_sd / scaling.x_pooled_sd) ** 2
         self.tau0 = float(f"{tau0 * self._typical_phi[scaling.predictors].mean():.12g}")
@@ -140,7 +142,10 @@ class Problem:
         parameters = setting.at(solution.lam) | {"tau": estimates.pop("tau", setting.tau)}
         names = "objective", "kkt", "converged", "iterations"
         extras = {name: getattr(solution, name) for name in names} | estimates
-        return FittedModel(fixed, b, self.scaling.imputed_values, parameters, extras)
+        scaling = self.scaling
+        return FittedModel(
+            fixed, b, scaling.imputed_values, parameters, extras, scaling.undetermined
+        )
 
     def error_carrying_rows(self, model: FittedModel) -> Floats:
         """The nonzero rows of √Φ B on the scaled data, with extreme error variances capped."""

@@ -87,7 +87,7 @@ def _independent_units(data: Dataset, scaling: Scaling) -> tuple[Ints, Bools]:
             raise NothingToFit(f"Every {kind} is constant, or fully explained by covariates.")
     groups, observed = data.group_numbers, ~np.isnan(data.y[:, scaling.responses].T)
     units = np.array([np.unique(groups[seen]).size for seen in observed])
-    units = np.minimum(units, observed.sum(axis=1) - scaling.estimable.covariate_rank)
+    units = np.minimum(units, observed.sum(axis=1) - (len(scaling.x_effects) - 1))
     if not (testable := units >= FEWEST_UNITS).any():
         raise InputError(
             f"Inference needs a response with at least {FEWEST_UNITS} samples beyond the number "

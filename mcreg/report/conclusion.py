@@ -90,6 +90,11 @@ def _accuracy(subject: Subject) -> Iterator[str]:
         clear = int((table["r2_lower"] > 0).sum())
         how_many = {0: "none", len(r2): "all"}.get(clear, f"{clear:,}")
         text += f" The 95% interval of R² lies above 0 for {how_many} of these responses."
+    if record.schema.terms and "r2_gain" in table:
+        text += (
+            f" The covariates alone explain {_share(table['r2_covariates'].median())}, and the "
+            f"predictors add {_share(table['r2_gain'].median())}{', as medians' * (len(r2) > 1)}."
+        )
     yield text
 
 

@@ -70,7 +70,16 @@ def _duplicated_predictors(data: Dataset, varies: Bools) -> Bools:
 
 
 def about_model(training: LabelledData, model: Model, scaling: Scaling) -> Iterator[str]:
-    """Warn where an option does not suit the units of these data."""
+    """Warn where the model, or one of its options, does not suit these data."""
+    if scaling.undetermined:
+        responses = training.schema.responses
+        empty = scaling.undetermined.coefficients(scaling.z.sd, len(responses))
+        yield from naming(
+            "undetermined_responses",
+            "Some effects of the covariates on {} cannot be estimated, as when a response has no "
+            "value at one level. They are left empty, and so are the predictions that need them.",
+            responses, empty.sum(axis=0) > 0,
+        )  # fmt: skip
     variances = training.data.error_variance
     if model.error_variance:
         errors = max(model.error_variance) * (1 if variances is None else variances)

@@ -75,7 +75,7 @@ def _effects(effects: Effects, training: LabelledData, q: Floats, fdr: float) ->
         "se": effects.se,
         "lower": centre - effects.margin,
         "upper": centre + effects.margin,
-        "standardised": estimate * scaling.x_unit[:, None] / scaling.y_unit,
+        "standardised": estimate * scaling.x_unit[:, None] / scaling.y_scale,
         "p": effects.p,
         "q": q,
         "selected": q <= fdr,

@@ -20,7 +20,7 @@ NO_SIGNAL = (
     "The model predicts no better than the empty model, once chance and the choice among many fits "
     "are allowed for. Do not interpret its coefficients."
 )
-_NO_MINIMUM = "CoCoLasso has no minimum below some lambda, so its path ends there."
+_NO_MINIMUM = "CoCoLasso has no usable minimum below some lambda, so its path ends there."
 # A sample dominates the error if it has this share of it, and this many times its fair share.
 # Normal errors of one response give such a sample in a few runs out of a hundred.
 _DOMINANT_SHARE, _DOMINANT_MULTIPLE = 0.15, 10
@@ -55,7 +55,7 @@ def about_path(chosen: FittedModel, model: Model, grid: Grid) -> Iterator[str]:
 
 def about_search(search: Search, training: LabelledData, model: Model, grid: Grid) -> Iterator[str]:
     winner, scaling = search.winner, search.scaling
-    yield from _about_folds(winner, training, scaling)
+    yield from _about_folds(search, training)
     if diverged := sum(curve.diverged for each in search.penalties for curve in each.curves):
         yield _diverged(diverged)
     yield from _about_variances(winner.best.points[0].model, model, grid, scaling)
@@ -99,24 +99,19 @@ def about_dominant_samples(shares: pd.DataFrame, training: LabelledData) -> Iter
     )
 
 
-def _about_folds(winner: PenaltySearch, training: LabelledData, scaling: Scaling) -> Iterator[str]:
-    folds, schema = winner.estimable, training.schema
+def _about_folds(search: Search, training: LabelledData) -> Iterator[str]:
     yield from naming(
         "responses_constant_in_a_fold",
         "Responses that are constant or missing in a training fold were predicted there without "
         "predictors: {}.",
-        schema.responses, scaling.y_varies & ~np.all([fold.responses for fold in folds], axis=0),
+        training.schema.responses, search.scaling.y_varies & ~search.winner.always_vary,
     )  # fmt: skip
-    if lacking := [
-        fold for fold in folds if fold.covariate_rank < scaling.estimable.covariate_rank
-    ]:
-        absent = ~np.all([fold.covariates for fold in lacking], axis=0)
-        yield from naming(
-            "covariates_absent_from_a_fold",
-            "A training fold lacks a level of a covariate ({}), so its held-out samples were "
-            "predicted without that effect. This adds to the error.",
-            schema.fixed[1:], absent if absent.any() else ~absent,
-        )  # fmt: skip
+    unscored = np.isnan(search.empty_predictions).any(axis=0) & ~np.isnan(training.data.y)
+    if samples := int(unscored.any(axis=1).sum()):
+        yield (
+            f"The error leaves out {count(samples, 'sample')} with a level of a covariate that the "
+            "other folds lack, since no model could have predicted that level."
+        )
 
 
 def _about_variances(fit: FittedModel, model: Model, grid: Grid, scaling: Scaling) -> Iterator[str]:

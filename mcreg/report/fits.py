@@ -8,7 +8,7 @@ import pandas as pd
 
 from mcreg.errors import count, number
 from mcreg.report import verdicts
-from mcreg.report.text import cell, columns, evenly_spaced, interval, wrap
+from mcreg.report.text import cell, columns, decimals, evenly_spaced, interval, wrap
 from mcreg.results.path_files import KEYS
 from mcreg.results.record import Record
 
@@ -109,10 +109,16 @@ def _by_response(record: Record) -> list[str]:
         return []
     table = table.sort_values(["r2", "response"], ascending=[False, True])
     shown = table.iloc[evenly_spaced(len(table), _RESPONSES)]
+    adjusted = bool(record.schema.terms) and "r2_gain" in table
     rows = [["Response", "RMSE", "r", "R2", "95% CI of R2"]]
+    rows[0] += ["R2 of covariates", "Gain", "95% CI of gain"] * adjusted
     for row in shown.itertuples():
-        r, r2 = ("" if np.isnan(value) else f"{value:.3f}" for value in (row.r, row.r2))
-        rows.append([row.response, f"{row.rmse:.3g}", r, r2, interval(row.r2_lower, row.r2_upper)])
+        cells = [row.response, f"{row.rmse:.3g}", decimals(row.r), decimals(row.r2)]
+        cells.append(interval(row.r2_lower, row.r2_upper))
+        if adjusted:
+            cells += decimals(row.r2_covariates), decimals(row.r2_gain)
+            cells.append(interval(row.r2_gain_lower, row.r2_gain_upper))
+        rows.append(cells)
     which = (
         f"These {len(shown)} of the {len(table):,} responses are evenly spaced in rank. All are"
         if len(shown) < len(table)

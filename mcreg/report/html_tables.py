@@ -23,6 +23,9 @@ _COLUMNS = {
     "r": "Correlation",
     "r2": "R²",
     "interval": "95% interval of R²",
+    "r2_covariates": "R² of the covariates",
+    "r2_gain": "Gain from the predictors",
+    "gain_interval": "95% interval of the gain",
     "r2_given": "R² given the other responses",
     "lambda": "λ",
 }
@@ -36,7 +39,7 @@ def leading_tables(subject: Subject) -> dict[str, pd.DataFrame]:
         if not (subject.point_if_any and result.is_selected(subject.point)):
             return {}
         whose = "Out-of-fold" if result.validated else "Training"
-        return {f"{whose} errors by response": _by_response(subject.by_response)}
+        return {f"{whose} errors by response": _by_response(subject)}
     if "compare" in result.tables:
         table = result.tables["compare_responses"]
         r2 = table.pivot(index="response", columns="method", values="r2")
@@ -49,13 +52,17 @@ def leading_tables(subject: Subject) -> dict[str, pd.DataFrame]:
     return {}
 
 
-def _by_response(table: pd.DataFrame) -> pd.DataFrame:
-    table = table.sort_values("r2", ascending=False, kind="stable")
+def _by_response(subject: Subject) -> pd.DataFrame:
+    table = subject.by_response.sort_values("r2", ascending=False, kind="stable")
+    if subject.record.schema.terms and "r2_gain" in table:
+        table["gain_interval"] = list(map(interval, table["r2_gain_lower"], table["r2_gain_upper"]))
+    else:
+        table = table.drop(columns=["r2_covariates", "r2_gain"], errors="ignore")
     if "r2_lower" in table:
         table["interval"] = list(map(interval, table["r2_lower"], table["r2_upper"]))
     if len(table) == 1:
         table = table.drop(columns="r2_given", errors="ignore")
-    for name in table.filter(["r", "r2", "r2_given"]):
+    for name in table.filter(["r", "r2", "r2_covariates", "r2_gain", "r2_given"]):
         table[name] = table[name].map(_three_decimals)
     return table.filter(_COLUMNS).rename(columns=_COLUMNS)
 

@@ -13,7 +13,7 @@ from mcreg.estimators.base import FittedModel
 from mcreg.estimators.components import Components
 from mcreg.results.record import Point
 from mcreg.selection.scoring import Score, response_weights, squared_errors
-from mcreg.uncertainty.accuracy import measures
+from mcreg.uncertainty.accuracy import gains, measures
 from mcreg.uncertainty.calibration import Calibration
 from mcreg.uncertainty.conditional import ResidualModel
 
@@ -50,7 +50,11 @@ def point(model: FittedModel, schema: Schema, score: Score | None = None) -> Poi
 
 
 def cv_tables(
-    path: pd.DataFrame, search: Search, training: LabelledData, labels: list[str]
+    path: pd.DataFrame,
+    search: Search,
+    training: LabelledData,
+    labels: list[str],
+    calibration: Calibration,
 ) -> Tables:
     """Make the tables of `cv`. `labels` holds the names of the folds."""
     points = [point for each in search.penalties for point in each.points]
@@ -72,8 +76,10 @@ def cv_tables(
         **{name: column.to_numpy()[row] for name, column in last.items()},
     )
     data, responses = training.data, training.schema.responses
-    by_response = accuracy(
-        responses, data.y, search.selected.predictions, data.weights, data.groups
+    predictions = search.selected.predictions
+    by_response = accuracy(responses, data.y, predictions, data.weights, data.groups).assign(
+        r2_given=r2_given(calibration),
+        **gains(data.y, predictions, search.empty_predictions, data.weights, data.groups),
     )
     if lambdas := search.selected.model.extras.get("lambdas"):
         by_response.insert(4, "lambda", lambdas)
@@ -112,11 +118,8 @@ def sample_shares(search: Search, training: LabelledData) -> pd.DataFrame:
 
 def r2_given(calibration: Calibration) -> Floats:
     """Return each response's R² when the sample's other responses are known."""
-    observed, weights = calibration.observed, calibration.weights
-    predicted = calibration.predicted
-    if observed.shape[1] > 1 and calibration.groups.any():
-        predicted = ResidualModel(calibration).given_the_others()
-    return measures(observed, predicted[None], weights)["r2"]
+    predicted = ResidualModel(calibration).given_the_others()
+    return measures(calibration.observed, predicted[None], calibration.weights)["r2"]
 
 
 def accuracy(

@@ -31,6 +31,10 @@ def cell(value: Any) -> str:
     return "" if value is None else value if isinstance(value, str) else f"{value:,}"
 
 
+def decimals(value: float) -> str:
+    return "" if np.isnan(value) else f"{value:.3f}"
+
+
 def interval(lower: float, upper: float) -> str:
     return "" if np.isnan(lower) else f"{lower:.3f} to {upper:.3f}"
 

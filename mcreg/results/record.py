@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 
 from mcreg.arrays import Floats
 from mcreg.data.schema import Schema
+from mcreg.data.undetermined import Undetermined
 from mcreg.estimators.base import FittedModel, by_response
 from mcreg.estimators.coefficients import Sparse
 from mcreg.results.path_files import KEYS
@@ -74,6 +75,11 @@ class Record(Tables):
 
     def fit_at(self, point: Point) -> FittedModel:
         """The model at a point, which may have a λ for each response."""
+        return replace(
+            self._stored_at(point), undetermined=Undetermined.from_matrices(self.matrices)
+        )
+
+    def _stored_at(self, point: Point) -> FittedModel:
         if "method" in point:
             fixed, b = np.split(self.matrices["coefficients"], [len(self.schema.fixed)])
             return FittedModel(fixed, Sparse.of(b))
@@ -86,7 +92,11 @@ class Record(Tables):
         return by_response([fits[lam] for lam in lambdas], len(self.schema.predictors))
 
     def matrix(self, point: Point) -> pd.DataFrame:
-        schema = self.schema
-        values = self.fit_at(point).matrix(len(schema.predictors))
+        """The coefficients by name. Those that the data did not determine are NaN."""
+        schema, model = self.schema, self.fit_at(point)
+        values, top = model.matrix(len(schema.predictors)), len(schema.fixed)
+        if model.undetermined:
+            widths = np.ptp(self.matrices["x_range"][:, : top - 1], axis=0)
+            values[:top][model.undetermined.coefficients(widths, values.shape[1])] = np.nan
         names = pd.Index(schema.fixed + schema.predictors, name="predictor")
         return pd.DataFrame(values + 0.0, names, schema.responses)  # the sum turns −0 into 0

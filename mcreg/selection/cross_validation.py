@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mcreg.arrays import Ints
+from mcreg.arrays import Floats, Ints
 from mcreg.data.dataset import Dataset
 from mcreg.data.scaling import Scaling
 from mcreg.errors import InputError, NothingToFit
@@ -30,6 +30,7 @@ class Search:
     folds: Ints  # repeats × n
     selected: Validated  # the winner's chosen model, or the blend
     scaling: Scaling  # of all the data
+    empty_predictions: Floats  # out of fold, by the model with no predictors
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ class CrossValidated(Estimator):
                 candidates.append(search.validated(member(found)))
             elif found is winner:
                 candidates = [search.validated(found.chosen)]
-            scaling = search.splits.problem.scaling
+            if len(penalties) == 1:
+                scaling, empty = search.splits.problem.scaling, search.empty_predictions()
             for point in found.points:
                 point.solutions = []
             del search  # frees this penalty's folds before those of the next are made
@@ -68,7 +70,7 @@ class CrossValidated(Estimator):
             "the best lambda was the smallest of its grid": winner.at_smallest_lambda,
         }
         extras = {
-            "search": Search(penalties, winner, folds, selected, scaling),
+            "search": Search(penalties, winner, folds, selected, scaling, empty),
             "warnings": [text for text, holds in warnings.items() if holds],
         }
         return replace(selected.model, extras=selected.model.extras | extras)

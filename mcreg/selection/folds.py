@@ -12,17 +12,25 @@ from mcreg.options import Selection
 _CALIBRATION_ROWS = 2_000  # these give a 90% interval to within a percentage point
 _CALIBRATION_CELLS = 30_000  # with few responses, further rows cost little
 _MOST_WIDE_ROWS = 500  # with more responses than this too, the cost grows with the cube of the rows
+_ROWS_PER_RESPONSE = 200  # these give a rare response's interval to within two percentage points
 
 
 def calibration_rows(data: Dataset) -> Ints:
-    """The samples that assess a model: all that have weight, or a random few if they are many."""
+    """The samples that assess a model: all that have weight, or a random few if they are many.
+
+    Further samples are added for any response that few of those have.
+    """
     rows, q = np.flatnonzero(data.weights), data.shape[2]
     most = (
         max(_CALIBRATION_ROWS, _CALIBRATION_CELLS // q) if q <= _MOST_WIDE_ROWS else _MOST_WIDE_ROWS
     )
-    return (
-        rows if rows.size <= most else np.sort(np.random.default_rng(0).choice(rows, most, False))
-    )
+    if rows.size <= most:
+        return rows
+    rows = np.random.default_rng(0).permutation(rows)
+    kept = np.arange(rows.size) < most
+    for k in np.flatnonzero((~np.isnan(data.y[rows[:most]])).sum(axis=0) < _ROWS_PER_RESPONSE):
+        kept[np.flatnonzero(~np.isnan(data.y[rows, k]))[:_ROWS_PER_RESPONSE]] = True
+    return np.sort(rows[kept])
 
 
 def held_out(folds: Ints) -> list[Ints]:

@@ -11,8 +11,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from mcreg.arrays import Floats
-from mcreg.data.scaling import Estimable
+from mcreg.arrays import Bools, Floats
 from mcreg.errors import RunError
 from mcreg.estimators.base import FittedModel
 from mcreg.estimators.grid import Axes, Ranks, search_ranks, taus_to_search
@@ -76,7 +75,7 @@ class PenaltySearch:
     one_se: Selected
     chosen: Selected  # one of those two
     empty: Score  # of the model with no predictors
-    estimable: list[Estimable]  # in each training fold
+    always_vary: Bools  # the responses that vary in every training fold
     cut_short: bool  # whether the look-ahead was stopped to save memory
 
     @property
@@ -115,7 +114,8 @@ class GridSearch:
         self._axes = Axes.of(splits.problem, splits.regression.grid, extend=True)
         self._stops_early = not splits.regression.grid.lambda_is_set and self._axes.lambdas[0] > 0
         tasks = [(fold, self._axes.lambdas[-1] == 0) for fold in self._folds]
-        cells, empty, self._estimable = zip(*self._run(Splits.baseline, tasks), strict=True)
+        cells, empty, varies = zip(*self._run(Splits.baseline, tasks), strict=True)
+        self._always_vary = np.all(varies, axis=0)
         self._scorer = Scorer(np.array(cells), splits.repeats)
         self._empty_squares = np.array(empty)
         self._rough_paths: dict[Setting, list[look_ahead.RoughPath]] = {}
@@ -147,7 +147,7 @@ class GridSearch:
         return PenaltySearch(
             sorted(self._curves, key=lambda curve: curve.setting.complexity), self._axes.lambdas,
             best, one_se, one_se if self._selection.select == "1se" else best,
-            self._scorer.score(self._empty_squares), list(self._estimable),
+            self._scorer.score(self._empty_squares), self._always_vary,
             any(path.cut_short for paths in self._rough_paths.values() for path in paths),
         )  # fmt: skip
 
@@ -169,6 +169,14 @@ class GridSearch:
                 if fold < refitted:
                     fold_predictions[fold][:, own] = others[:, own]
         return Validated(selected.model(p), selected.score, predictions, fold_predictions)
+
+    def empty_predictions(self) -> Floats:
+        """The out-of-fold predictions of the model with no predictors: repeats × n × q."""
+        splits, tasks = self.splits, [(fold,) for fold in self._folds]
+        predictions = np.empty((splits.repeats, *splits.data.y.shape))
+        for fold, held in enumerate(self._run(Splits.predict_empty, tasks)):
+            predictions[fold * splits.repeats // len(tasks), splits.held_out[fold]] = held
+        return predictions
 
     def _best(self) -> Selected:
         if best := least_error(curve.best for curve in self._curves):

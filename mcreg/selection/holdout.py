@@ -8,7 +8,7 @@ from mcreg.arrays import Floats
 from mcreg.data.dataset import Dataset
 from mcreg.data.scaling import Scaling
 from mcreg.data.standardised_design import StandardisedDesign
-from mcreg.estimators.base import FittedModel
+from mcreg.estimators.base import EmptyModel, FittedModel
 from mcreg.estimators.problem import Problem
 from mcreg.losses.coco import corrected_root
 from mcreg.selection.scoring import response_weights, scored_weights, squared_errors
@@ -20,7 +20,9 @@ class Holdout:
         self.problem, self.test, self._overall = problem, test, overall
         self._response_weights = response_weights(overall)
         self._unseen = np.flatnonzero(problem.scaling.y.observed == 0)
-        self.cells = self._in_parts(scored_weights(test.y, test.y, test.weights) * overall.y.varies)
+        self.empty = EmptyModel.of(problem.scaling)
+        scored = scored_weights(test.y, self.predict(self.empty, test), test.weights)
+        self.cells = self._in_parts(scored * overall.y.varies)
         variance = problem.model.known_error_variance
         self._correction = _ErrorCorrection(problem, test, variance) if variance else None
 

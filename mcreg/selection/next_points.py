@@ -41,7 +41,10 @@ def further_lambdas(squares: Floats, guide: Guide, patience: int) -> int:
     if not (guide.squares.size and np.isfinite(own[-1]).all()):
         return int(until_turn)
 
-    ahead, least = guide.squares.sum(axis=1), squares[:, : guide.squares.shape[1]].sum(axis=1).min(0)
+    ahead, least = (
+        guide.squares.sum(axis=1),
+        squares[:, : guide.squares.shape[1]].sum(axis=1).min(0),
+    )
     promising = ahead.min(axis=0) < least - NEGLIGIBLE * np.abs(least)
     distances = guide.stride * _first_within(ahead, NEGLIGIBLE) + 1 - len(own)
     return int(max(until_turn, min(distances[promising].max(initial=0), PATIENCE)))

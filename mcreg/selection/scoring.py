@@ -7,6 +7,7 @@ import numpy as np
 from mcreg.arrays import Floats, Ints
 from mcreg.data.dataset import Dataset
 from mcreg.data.scaling import Scaling
+from mcreg.errors import InputError
 from mcreg.selection.folds import held_out
 
 # These are the levels, in each direction, of the tests between methods and between values of τ.
@@ -28,7 +29,7 @@ def scored_weights(y: Floats, predicted: Floats, weights: Floats) -> Floats:
 
 def response_weights(overall: Scaling) -> Floats:
     """What each response's squared errors are multiplied by. A constant response does not count."""
-    return overall.y.varies / overall.y_unit**2
+    return overall.y.varies / overall.y_scale**2
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,12 @@ class Scorer:
 
     def __init__(self, cells: Floats, repeats: int) -> None:
         """`cells` has the total weight of the cells behind each sum."""
+        if not cells.any():
+            raise InputError(
+                "No held-out sample can be predicted, because each has a level of a covariate that "
+                "the other folds lack. To predict at these levels, leave them out of --groups and "
+                "--foldid. To predict at new levels, leave them out of --covariates."
+            )
         self.cells = cells.reshape(repeats, -1, cells.shape[1])
 
     def part_errors(self, squares: Floats) -> Floats:

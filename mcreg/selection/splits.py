@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from mcreg.arrays import Floats, Ints
+from mcreg.arrays import Bools, Floats, Ints
 from mcreg.data.condensing import condense, is_tall, pooled
 from mcreg.data.dataset import Dataset
-from mcreg.data.scaling import Estimable
-from mcreg.estimators.base import EmptyModel, FittedModel
+from mcreg.estimators.base import FittedModel
 from mcreg.estimators.path import fit_path
 from mcreg.estimators.penalised import PenalisedRegression
 from mcreg.estimators.requirements import require_unique_fit
@@ -56,16 +55,21 @@ class Splits:
                 repeat = self._condensed[first : first + self._per_repeat]
                 condensed = pooled([part for part in repeat if part is not test])
             problem = self.regression.prepare(self.data.without(rows), condensed)
+            if problem.scaling.undetermined:  # Pseudo-samples would mix in what cannot be scored.
+                test = self.data.take(rows)
             self._holdouts[fold] = Holdout(problem, test, self.problem.scaling)
         return self._holdouts[fold]
 
-    def baseline(self, fold: int, unpenalised: bool) -> tuple[Floats, Floats, Estimable]:
-        """A fold's held-out cells, the empty model's errors on them, and what the fold can fit."""
+    def baseline(self, fold: int, unpenalised: bool) -> tuple[Floats, Floats, Bools]:
+        """A fold's held-out cells, the empty model's errors, and the responses that it can fit."""
         holdout = self._holdout(fold)
         if unpenalised:
             require_unique_fit(holdout.problem)
-        scaling = holdout.problem.scaling
-        return holdout.cells, holdout.squares(EmptyModel.of(scaling)), scaling.estimable
+        return holdout.cells, holdout.squares(holdout.empty), holdout.problem.scaling.y_varies
+
+    def predict_empty(self, fold: int) -> Floats:
+        holdout = self._holdout(fold)
+        return holdout.predict(holdout.empty, self.data.take(self.held_out[fold]))
 
     def look_ahead(self, fold: int, setting: Setting, lambdas: list[float]) -> RoughPath:
         return rough_path(self._holdout(fold), setting, lambdas)

@@ -4,6 +4,9 @@ The statistic is N log(empty error / least error), as in a likelihood-ratio test
 effective number of independent cells of Y. On pure noise the best of many fits gains a little by
 chance, and the folds' errors are too dependent to show it. But the distribution of this statistic
 then varies little with the size of the data, so one simulated threshold serves.
+
+The statistic of all responses together sees a signal that many share. That of each response alone
+sees one that few have, and its threshold is raised by Bonferroni's correction.
 """
 
 from __future__ import annotations
@@ -14,8 +17,7 @@ import numpy as np
 
 from mcreg.arrays import Floats, group_sums
 from mcreg.data.dataset import Dataset
-from mcreg.estimators.base import EmptyModel
-from mcreg.selection.scoring import response_weights
+from mcreg.selection.scoring import response_weights, squared_errors
 
 if TYPE_CHECKING:
     from mcreg.selection.cross_validation import Search
@@ -30,20 +32,23 @@ def beats_empty_model(search: Search, data: Dataset) -> bool:
     best, empty = search.winner.best, search.winner.empty.error
     if best.score.error <= 0 or empty <= 0:
         return best.score.error < empty
-    baseline = EmptyModel.of(search.scaling).predict(data)
+    baseline, predicted = search.empty_predictions[0], search.selected.predictions[0]
     scale = np.sqrt(np.outer(data.weights, response_weights(search.scaling)))
     residuals = np.nan_to_num(data.y - baseline) * scale
-    observed = 1 - np.isnan(data.y).mean()
-    samples = observed * data.weights.sum() ** 2 / np.square(data.weights).sum()  # Kish's formula
+    samples = data.weights.sum() ** 2 / np.square(data.weights).sum()  # Kish's formula
     if data.groups is not None:
-        samples /= _design_effect(
-            residuals, (search.selected.predictions[0] - baseline) * scale, data
-        )
-    per_response = max(samples - len(search.scaling.x_effects), 1) * np.log(
-        empty / best.score.error
-    )
+        samples /= _design_effect(residuals, np.nan_to_num(predicted - baseline) * scale, data)
+    observed = 1 - np.isnan(data.y - baseline).mean(axis=0)
+    df = np.maximum(samples * observed - len(search.scaling.x_effects), 1)
     allowance = _PER_CHOICE * (1 - 1 / len(best.points))
-    return bool((per_response - allowance) * effective_responses(residuals) > _THRESHOLD)
+    together = df.mean() * np.log(empty / best.score.error) - allowance
+    before, after = (
+        squared_errors(data.y, each, data.weights).sum(0) for each in (baseline, predicted)
+    )
+    varies = search.scaling.y_varies & (before > 0)
+    alone = df[varies] * np.log(before[varies] / np.maximum(after, 1e-30 * before)[varies])
+    strongest = alone.max(initial=0) - allowance - 2 * np.log(max(alone.size, 1))
+    return bool(max(together * effective_responses(residuals), strongest) > _THRESHOLD)
 
 
 def effective_responses(residuals: Floats) -> float:
