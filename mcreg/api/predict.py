@@ -21,10 +21,12 @@ from mcreg.results.csv_writer import write_csv
 from mcreg.results.lookup import look_up
 from mcreg.results.record import Record
 from mcreg.results.single_file import require_not_among, whole_file
-from mcreg.uncertainty.calibration import Calibration, samples_needed
+from mcreg.uncertainty.accuracy import gains
+from mcreg.uncertainty.calibration import Calibration
 from mcreg.uncertainty.conditional import ResidualModel
 from mcreg.uncertainty.diagnostics import TrainingSpan
 from mcreg.uncertainty.extrapolation import TrainingRange
+from mcreg.uncertainty.intervals import samples_needed
 
 _IF_WILD = {
     True: "Do not trust their predictions.",
@@ -62,7 +64,7 @@ def predict(record: Record, x: Any, options: Options) -> pd.DataFrame:
         with whole_file(Path(request.diagnostics).expanduser(), record.run) as stream:
             write_csv(diagnostics, stream)
     if new.truth is not None:
-        return _errors(schema.responses, new.truth, new.given, predicted, half_widths)
+        return _errors(record, new, predicted, half_widths)
     if half_widths is None:
         return pd.DataFrame(predicted, index, schema.responses)
     cells = {"id": np.repeat(ids, len(schema.responses)), "response": schema.responses * len(ids)}
@@ -129,6 +131,7 @@ def _predictions(
     """The predictions, with the given responses in their cells, and the intervals' half-widths."""
     predicted, half_widths = model.predict(new.data), None
     given = np.full(predicted.shape, np.nan) if new.given is None else new.given
+    _check_determined(record, np.isnan(predicted) & np.isnan(given))
     if new.given is not None or request.interval:
         calibration = Calibration.from_matrices(record.matrices)
         _check_given(record, new, calibration.surprising(given - predicted))
@@ -145,6 +148,15 @@ def _predictions(
         if not request.extrapolate:
             predicted[wild.cells] = np.nan
     return predicted, half_widths
+
+
+def _check_determined(record: Record, empty: Bools) -> None:
+    if samples := int(empty.any(axis=1).sum()):
+        responses = np.array(record.schema.responses)[empty.any(axis=0)].tolist()
+        _notify(
+            f"The predictions of {listing(responses)} are empty for {count(samples, 'sample')}, "
+            "since no training sample had that response at that level of the covariates."
+        )
 
 
 def _check_given(record: Record, new: NewSamples, surprising: Bools) -> None:
@@ -195,22 +207,26 @@ def _diagnostics(record: Record, new: NewSamples, request: Prediction, ids: Any)
 
 
 def _errors(
-    responses: list[str], truth: Floats, given: Floats | None, predicted: Floats,
-    half_widths: Floats | None,
-) -> pd.DataFrame:  # fmt: skip
+    record: Record, new: NewSamples, predicted: Floats, half_widths: Floats | None
+) -> pd.DataFrame:
     """Each response's accuracy over the cells that were predicted, and its intervals' coverage."""
+    assert new.truth is not None
+    truth, given, weights = new.truth, new.given, np.ones(len(predicted))
     if given is not None:
         truth = np.where(np.isnan(given), truth, np.nan)
         if np.isnan(truth).all():
             raise InputError(
                 "--given holds every value of --truth, so no prediction can be scored."
             )
-    table = accuracy(responses, truth, predicted[None], np.ones(len(truth)))
+    table = accuracy(record.schema.responses, truth, predicted[None], weights)
     if half_widths is not None:
         margin = pd.DataFrame(half_widths - np.abs(truth - predicted))
         table["coverage"] = (margin >= 0).where(margin.notna()).astype(float).mean()
         table["width"] = pd.DataFrame(2 * half_widths).where(margin.notna()).mean()
-    return table
+    if (fixed := record.matrices.get("empty")) is None:
+        return table
+    empty = fixed[0] + new.data.z @ fixed[1:]
+    return table.assign(**gains(truth, predicted[None], empty[None], weights))
 
 
 def _notify(notice: str) -> None:

@@ -7,6 +7,7 @@ covariance, which has no more rows than there are samples, however many response
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -46,28 +47,15 @@ class Calibration:
 
     def surprising(self, residuals: Floats) -> Bools:
         """Which residuals of new samples are far larger than any of that response's here."""
-        largest = np.fmax.reduce(np.abs(self.observed - self.predicted))
+        largest = np.fmax.reduce(np.abs(self.residuals))
         return np.abs(residuals) > _SURPRISING * largest
 
-    def half_widths(self, residuals: Floats, level: float) -> Floats:
-        """For each column of held-out residuals, the half-width of a prediction interval.
+    @cached_property
+    def residuals(self) -> Floats:
+        return self.observed - self.predicted
 
-        This is the conformal quantile of the absolute residuals (Vovk 2015), which leaves room for
-        one more sample. Each group counts equally, so that the interval holds for a new subject
-        (Lee, Barber and Willett 2023). The result is NaN where there are too few for the level.
-        """
-        observed = ~np.isnan(residuals)
-        counts = group_sums(1.0 * observed, self.groups)
-        mass = self.weights[:, None] * observed / counts[self.groups].clip(1)
-        order = np.argsort(np.abs(residuals), axis=0)  # NaN comes last
-        cumulative = np.take_along_axis(mass, order, axis=0).cumsum(axis=0)
-        units = np.count_nonzero(counts, axis=0).clip(1)
-        enough = cumulative >= (level - 1e-9) * cumulative[-1] * (1 + 1 / units)
-        columns = np.arange(residuals.shape[1])
-        quantiles = np.abs(residuals[order[enough.argmax(axis=0), columns], columns])
-        return np.where(enough[-1], quantiles, np.nan)
-
-
-def samples_needed(level: float) -> int:
-    """The fewest samples, or groups, that give an interval at a level."""
-    return int(np.ceil(level / (1 - level) - 1e-6))
+    @cached_property
+    def mass(self) -> Floats:
+        """Each residual's share of its group, so that every group counts once for each response."""
+        known = ~np.isnan(self.residuals)
+        return known / group_sums(1.0 * known, self.groups)[self.groups].clip(1)
