@@ -27,9 +27,12 @@ from mcreg.api.result import Result
 from mcreg.arrays import Floats
 from mcreg.data.dataset import Dataset
 from mcreg.data.schema import LabelledData, Schema
+from mcreg.errors import listing, repeated
 from mcreg.estimators.base import FittedModel
 from mcreg.estimators.requirements import require_room
+from mcreg.io.frames import as_numbers, with_nan
 from mcreg.io.matrices import NARROW_TYPES, compact_matrix, is_compact
+from mcreg.io.table import clean
 from mcreg.losses import LOSSES
 from mcreg.options import Grid, Model, Options, Selection, SolverOptions
 from mcreg.parallel.workers import workers
@@ -37,7 +40,6 @@ from mcreg.selection.cross_validation import CrossValidated, penalised_regressio
 from mcreg.uncertainty.extrapolation import TrainingRange
 
 _X_FORMS = {"dtype": ["float64", *NARROW_TYPES], "accept_sparse": ("csc", "csr")}
-_X_CHECKS = _X_FORMS | {"ensure_min_samples": 3}
 _Y_CHECKS = {"dtype": np.float64, "ensure_2d": False, "ensure_all_finite": "allow-nan"}
 
 
@@ -57,27 +59,51 @@ class _Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return Options(self._command, own | overrides)
 
     def _training_data(self, X: Any, y: Any, weights: Any, groups: Any = None) -> LabelledData:
-        responses = getattr(y.to_frame() if hasattr(y, "to_frame") else y, "columns", None)
-        X, y = validate_data(self, X, y, validate_separately=(_X_CHECKS, _Y_CHECKS))
+        if y is None:
+            raise ValueError("This estimator requires y to be passed, but the target y is None.")
+        X = validate_data(self, as_numbers(X, "X"), ensure_min_samples=3, **_X_FORMS)
+        self._one_response = with_nan(y).ndim == 1
+        y, responses = _read_responses(y, "y", X.shape[0])
+        self._responses = responses or _numbered("y", y.shape[1])
         # `result_` is made later, so it needs copies that the caller cannot change.
         X = X.copy("F") if isinstance(X, np.ndarray) else X.tocsc(copy=True)
         X = compact_matrix(X) if is_compact(X) else X
-        self._one_response, y = y.ndim == 1, y.reshape(len(y), -1)
-        for name, values in (("y", y[:, 0]), ("sample_weight", weights), ("groups", groups)):
-            if values is not None and np.shape(np.asarray(values)) != (len(X),):
-                raise ValueError(f"{name} must have one value for each of the {len(X)} samples.")
         if np.isnan(y).all(axis=0).any():
             raise ValueError("Some column of y has no values.")
-        if weights is not None:
-            weights = np.asarray(weights, float)
-            if not (np.isfinite(weights) & (weights >= 0)).all() or np.count_nonzero(weights) < 2:
-                raise ValueError("Every weight must be finite and 0 or more, and two above zero.")
-            weights = weights / weights.mean()
-        groups = None if groups is None else np.unique(groups, return_inverse=True)[1]
-        data = Dataset.of(X, y.copy(), weights=weights, groups=groups)
-        names = _names(getattr(self, "feature_names_in_", None), "x", X.shape[1])
-        schema = Schema(names, _names(responses, "y", y.shape[1]), [], {}, "")
-        return LabelledData(data, schema, [str(row + 1) for row in range(len(X))])
+        if groups is not None:
+            groups = np.unique(_one_each(groups, "groups", len(X)), return_inverse=True)[1]
+        data = Dataset.of(X, y.copy(), weights=_read_weights(weights, len(X)), groups=groups)
+        schema = Schema(self._predictors(), self._responses, [], {}, "")
+        return LabelledData(data, schema, _numbered("", len(X)))
+
+    def _predictors(self) -> list[str]:
+        names = getattr(self, "feature_names_in_", ())
+        return list(map(clean, names)) or _numbered("x", self.n_features_in_)
+
+    def _new_predictors(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return validate_data(self, as_numbers(X, "X"), reset=False, **_X_FORMS)
+
+    def _new_responses(self, y: Any, label: str, n: int, partial: bool = False) -> Floats:
+        """Responses in the model's order. A `partial` data frame may leave some out.
+
+        Columns go by position only where one side has no names, or there is only one response.
+        """
+        (values, names), known = _read_responses(y, label, n), self._responses
+        unnamed = names == list(map(str, range(len(names)))) or known == _numbered("y", len(known))
+        by_position = set(names).isdisjoint(known) and (unnamed or len(known) == 1)
+        if unknown := [] if by_position else [name for name in names if name not in known]:
+            raise ValueError(
+                f"{label} has the columns {listing(unknown)}, which the model does not predict. "
+                f"Its responses are {listing(known)}."
+            )
+        if values.shape[1] != len(known) and (by_position or not partial):
+            raise ValueError(
+                f"{label} must have the shape {n, len(known)}, with NaN where nothing is measured."
+            )
+        if by_position:
+            return values
+        return pd.DataFrame(values, columns=names).reindex(columns=known).to_numpy()
 
     def _adopt(self, model: FittedModel, data: Dataset) -> None:
         self.__dict__.pop("result_", None)
@@ -104,13 +130,11 @@ class _Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def predict(self, X: Any) -> Floats:
         """Predict the responses, with an `ExtrapolationWarning` for samples far from training."""
-        check_is_fitted(self)
-        X = validate_data(self, X, reset=False, **_X_FORMS)
+        X = self._new_predictors(X)
         X = compact_matrix(X) if is_compact(X) else X
         data = Dataset.of(X, np.empty((len(X), 0)))
         if (wild := self._range.extrapolations(self._model, data)).cells.any():
-            names = _names(getattr(self, "feature_names_in_", None), "x", X.shape[1])
-            message = wild.describe([str(row) for row in range(len(X))], names)
+            message = wild.describe([str(row) for row in range(len(X))], self._predictors())
             warnings.warn(f"{message} Do not trust their predictions.", ExtrapolationWarning, 2)
         predicted = self._model.predict(data)
         return self._like_y(predicted)
@@ -118,20 +142,16 @@ class _Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def diagnostics(self, X: Any) -> pd.DataFrame:
         """Each new sample's leverage, its distance from the training data, and a flag."""
         table = self._ask_result(X, diagnostics=True)
-        return table.assign(id=X.index.to_flat_index()) if isinstance(X, pd.DataFrame) else table
+        return table.assign(id=(X if isinstance(X, pd.DataFrame) else table).index.to_flat_index())
 
     def _ask_result(self, X: Any, given: Any = None, **request: Any) -> pd.DataFrame:
-        """`Result.predict`, with the rows and the columns taken by position."""
-        check_is_fitted(self)
-        schema = self.result_.schema
-        X = pd.DataFrame(validate_data(self, X, reset=False), columns=schema.predictors)
+        """`Result.predict`, with the rows taken by position."""
+        X = self._new_predictors(X)
+        if isinstance(X, np.ndarray):
+            X = pd.DataFrame(X, columns=self._predictors())
         if given is not None:
-            if hasattr(given, "columns") and set(given.columns) <= set(schema.responses):
-                given = given.reindex(columns=schema.responses)
-            given = check_array(given, input_name="given", **_Y_CHECKS).reshape(len(given), -1)
-            if given.shape != (shape := (len(X), len(schema.responses))):
-                raise ValueError(f"given must have the shape {shape}, with NaN where unmeasured.")
-            given = pd.DataFrame(given, columns=schema.responses)
+            values = self._new_responses(given, "given", X.shape[0], partial=True)
+            given = pd.DataFrame(values, columns=self._responses)
         return self.result_.predict(
             X, given=given, id="none", keep_extremes=True, extrapolate=True, **request
         )
@@ -142,11 +162,11 @@ class _Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The mean R² of the responses, each over the samples that have it."""
         predicted = self.predict(X)
-        y, predicted = (np.asarray(v, float).reshape(len(predicted), -1) for v in (y, predicted))
-        weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight)
+        y = self._new_responses(y, "y", len(predicted))
+        predicted, weights = predicted.reshape(y.shape), _read_weights(sample_weight, len(y))
         scores = [
             r2_score(y[seen, k], predicted[seen, k], sample_weight=weights[seen])
-            for k, seen in enumerate(~np.isnan(y.T))
+            for k, seen in enumerate(~np.isnan(y.T) & (weights > 0))
             if seen.sum() > 1
         ]
         return float(np.mean(scores)) if scores else np.nan
@@ -160,9 +180,39 @@ class _Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return hasattr(self, "coef_")  # lambda_ is a parameter, though it looks like an estimate
 
 
-def _names(given: Any, letter: str, size: int) -> list[str]:
-    columns = range(size) if given is None else given
-    return [f"{letter}{name + 1}" if isinstance(name, int) else str(name) for name in columns]
+def _numbered(prefix: str, size: int) -> list[str]:
+    return [f"{prefix}{j + 1}" for j in range(size)]
+
+
+def _read_responses(y: Any, label: str, n: int) -> tuple[Floats, list[str]]:
+    """A matrix with a row for each of the n samples, and the names of its columns if it has any."""
+    numbers = as_numbers(y, label)
+    values = check_array(with_nan(numbers), input_name=label, **_Y_CHECKS)
+    if len(values) != n:
+        raise ValueError(f"{label} has the shape {values.shape}, and X has {n:,} samples.")
+    unnamed = isinstance(y, pd.Series) and y.name is None
+    names = [] if unnamed else [clean(str(name)) for name in getattr(numbers, "columns", ())]
+    if twice := repeated(names):
+        raise ValueError(f"{label} has more than one column named {listing(twice)}. Rename them.")
+    return values.reshape(n, -1), names
+
+
+def _read_weights(weights: Any, n: int) -> Floats:
+    if weights is None:
+        return np.ones(n)
+    weights = _one_each(weights, "sample_weight", n).astype(float)
+    if not (np.isfinite(weights) & (weights >= 0)).all() or np.count_nonzero(weights) < 2:
+        raise ValueError("Every weight must be finite and 0 or more, and two above zero.")
+    return weights / weights.mean()
+
+
+def _one_each(values: Any, label: str, n: int) -> Any:
+    values = with_nan(values)
+    if values.shape != (n,) or pd.isna(values).any():
+        raise ValueError(
+            f"{label} must have one value for each of the {n:,} samples, and none may be missing."
+        )
+    return values
 
 
 class MCRegressor(_Regressor):

@@ -4,7 +4,9 @@ import sys
 
 import numpy as np
 import oracles
+import pandas as pd
 import pytest
+import scipy.sparse
 from numpy.testing import assert_allclose
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Lasso
@@ -91,3 +93,106 @@ def test_the_result_is_that_of_the_fit_and_a_pickle_holds_no_predictors():
         expected.tables["fit_responses"]["mse"],
     )
     assert "300 predictors" in model.result_.summary()
+
+
+def masked(values):
+    """The missing values are masked, and a code lies under the mask."""
+    return np.ma.masked_equal(np.nan_to_num(values, nan=-999), -999)
+
+
+def objects(values):
+    return np.where(np.isnan(values), pd.NA, values.astype(object))
+
+
+def labelled(values):
+    return (pd.Series if values.ndim == 1 else pd.DataFrame)(values)
+
+
+WITH_GAPS = pytest.mark.parametrize(
+    "form",
+    [
+        masked,
+        objects,
+        lambda values: masked(values).astype("int16"),
+        lambda values: objects(values).tolist(),
+        lambda values: labelled(objects(values)),
+        lambda values: labelled(values).astype("Float64"),
+        lambda values: labelled(values).astype("Int64"),
+    ],
+)
+
+
+@pytest.fixture(scope="module")
+def whole_numbers():
+    """Data that every form can hold exactly, and a model of them."""
+    x, y = (np.round(10 * values) for values in oracles.problem(n=60, missing=0.15))
+    return x, y, MCRegressorCV(tau=np.inf).fit(x, y)
+
+
+@WITH_GAPS
+def test_every_form_of_a_missing_response_is_missing(whole_numbers, form):
+    x, y, model = whole_numbers
+    expected = oracles.slopes(mcreg.fit(x, y, tau=10, lambda_=0.1))
+    assert_allclose(MCRegressor().fit(x, form(y)).coef_.T, expected)
+    assert_allclose(oracles.slopes(mcreg.fit(x, form(y), tau=10, lambda_=0.1)), expected)
+    squares = np.nansum((y - model.predict(x)) ** 2, axis=0)
+    r2 = 1 - squares / np.nansum((y - np.nanmean(y, axis=0)) ** 2, axis=0)
+    assert model.score(x, form(y)) == pytest.approx(r2.mean())
+    assert_allclose(model.predict(x, form(y)), model.result_.predict(x, given=y))
+
+
+@WITH_GAPS
+def test_no_form_of_a_missing_predictor_weight_or_group_is_used(whole_numbers, form):
+    x, y, model = whole_numbers
+    assert_allclose(model.predict(form(x)), model.predict(x))
+    gappy, column = x.copy(), np.r_[np.nan, np.arange(59) // 3 + 1]
+    gappy[0, 0] = np.nan
+    for method in (model.predict, model.predict_interval, model.diagnostics):
+        with pytest.raises(ValueError, match="X contains NaN"):
+            method(form(gappy))
+    with pytest.raises(ValueError, match="X contains NaN"):
+        MCRegressor().fit(form(gappy), y)
+    for method in (MCRegressor().fit, model.score):
+        with pytest.raises(ValueError, match=r"sample_weight .* none may be missing"):
+            method(x, y, form(column))
+    with pytest.raises(ValueError, match=r"groups .* none may be missing"):
+        MCRegressorCV().fit(x, y, groups=form(column))
+
+
+def test_a_grid_search_skips_pandas_missing_values(whole_numbers):
+    x, y, _ = whole_numbers
+    search = GridSearchCV(MCRegressor(), {"lambda_": [5, 0.1]}, error_score="raise")
+    assert search.fit(x, pd.DataFrame(y).astype("Float64")).best_params_ == {"lambda_": 0.1}
+
+
+def test_score_refuses_responses_of_another_shape(whole_numbers):
+    x, y, model = whole_numbers
+    for wrong in (y[:, :2], y[:, 0], y[:30], y.T, np.c_[y, y], pd.DataFrame({"y1": y[:, 0]})):
+        with pytest.raises(ValueError, match="shape"):
+            model.score(x, wrong)
+
+
+@pytest.mark.parametrize("names", [[0, 1, 2, 3], [2, 1, 4, 3], [0.5, 450, 7, 9], [" a", *"bcd"]])
+def test_responses_go_by_name(whole_numbers, names):
+    x, values, unnamed = whole_numbers
+    y = pd.DataFrame(values, columns=names)
+    model, backwards = MCRegressorCV(tau=np.inf).fit(x, y), y.iloc[:, ::-1]
+    assert list(model.result_.coef()) == list(mcreg.fit(x, y, tau=10, lambda_=1).coef())
+    assert_allclose(model.predict(x, backwards), unnamed.predict(x, values))
+    assert model.score(x, backwards) == pytest.approx(unnamed.score(x, values))
+    second = np.where([False, True, False, False], values, np.nan)
+    for given in (y.iloc[:, [1]], y.iloc[:, 1]):
+        assert_allclose(model.predict(x, given), unnamed.predict(x, second))
+    with pytest.raises(ValueError, match="'other', which the model does not predict"):
+        model.predict(x, backwards.rename(columns={names[0]: "other"}))
+
+
+@pytest.mark.parametrize(
+    "form", [scipy.sparse.csr_matrix, scipy.sparse.csc_array, scipy.sparse.coo_array]
+)
+def test_every_method_takes_sparse_predictors(whole_numbers, form):
+    x, y, model = whole_numbers
+    assert_allclose(model.predict(form(x), y), model.predict(x, y))
+    assert_allclose(model.predict_interval(form(x), given=y), model.predict_interval(x, given=y))
+    pd.testing.assert_frame_equal(model.diagnostics(form(x)), model.diagnostics(x))
+    assert model.score(form(x), y) == pytest.approx(model.score(x, y))

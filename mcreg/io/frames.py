@@ -15,13 +15,13 @@ from mcreg.io.faults import Faults
 from mcreg.io.matrices import compact_table, is_compact, is_narrow, with_labels
 from mcreg.io.numbers import Notation, as_labels
 from mcreg.io.table import Request, Table, clean, clean_names
+from mcreg.io.variables import Variables
 
 
 def from_object(data: Any, label: str, request: Request) -> Table:
     if isinstance(data, dict):
         table = _from_dict(data, label, request)
-    elif isinstance(data, pd.Series | pd.DataFrame) or hasattr(data, "to_pandas"):
-        frame = pd.DataFrame(data.to_pandas() if hasattr(data, "to_pandas") else data)
+    elif (frame := _as_frame(data)) is not None:
         table = _from_frame(frame, frame.index, label, request)
     elif request.compact and is_compact(data):
         table = compact_table(data, label, request)
@@ -34,6 +34,37 @@ def from_object(data: Any, label: str, request: Request) -> Table:
     digest.update(repr((table.names, table.text)).encode())
     table.sha256 = digest.hexdigest()
     return table
+
+
+def as_numbers(data: Any, label: str) -> Any:
+    """What `from_object` reads, for a caller that seeks no ids: NaN marks every missing value.
+
+    A data frame stays a data frame, and anything else that is not compact becomes an array.
+    """
+    if (frame := _as_frame(data)) is None:
+        return data if is_compact(data) else with_nan(data)
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in set(frame.dtypes)):
+        return frame
+    table = _from_frame(frame, None, label, Request())
+    variables = Variables(table, {str(j): j for j in range(table.width)})
+    values = variables.values(np.arange(len(table)), if_faulty="Mend it, or make it NaN")
+    return pd.DataFrame(values, frame.index, frame.columns)
+
+
+def with_nan(data: Any) -> NDArray[Any]:
+    """A dense array with NaN in place of masked values, None and pandas' NA."""
+    data = data.toarray() if hasattr(data, "toarray") else data
+    masked = data if isinstance(data, np.ndarray) else np.ma.asarray(data)
+    array, missing = np.asarray(masked), np.ma.getmask(masked)
+    if array.dtype.kind in "OSU":
+        array = array.astype(object)
+        missing = missing | pd.isna(array)
+    return np.where(missing, np.nan, array) if missing.any() else array
+
+
+def _as_frame(data: Any) -> pd.DataFrame | None:
+    data = data.to_pandas() if hasattr(data, "to_pandas") else data
+    return pd.DataFrame(data) if isinstance(data, pd.Series | pd.DataFrame) else None
 
 
 def _from_dict(data: dict[Any, Any], label: str, request: Request) -> Table:
@@ -75,10 +106,10 @@ def _from_narrow_frame(
 
 def _from_array(data: Any, label: str, request: Request) -> Table:
     try:
-        masked = np.ma.asarray(data.toarray() if hasattr(data, "toarray") else data)
-        if masked.ndim not in (1, 2) or masked.dtype.kind == "c":
+        array = with_nan(data)
+        if array.ndim not in (1, 2) or array.dtype.kind == "c":
             raise ValueError
-        array = np.ma.filled(masked if masked.dtype.kind == "f" else masked.astype(float), np.nan)
+        array = np.ascontiguousarray(array, None if array.dtype.kind == "f" else float)
     except (TypeError, ValueError):
         raise InputError(f"{label} must be a file, a data frame or a matrix of numbers.") from None
     array = array[:, None] if array.ndim == 1 else array
