@@ -49,6 +49,10 @@ class PrivateNotice(Notice):
         return notice
 
 
+class UnstoredNotice(PrivateNotice):
+    """A notice that names samples which were left out. A result keeps only `public`."""
+
+
 def flag(name: str) -> str:
     """An option's keyword as the command line spells it."""
     return "--" + name.rstrip("_").replace("_", "-")

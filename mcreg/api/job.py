@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from mcreg.api.result import Findings
 from mcreg.arrays import Ints
 from mcreg.data.duplicates import copies, with_copies_grouped
 from mcreg.data.schema import LabelledData
-from mcreg.errors import PrivateNotice, listing
+from mcreg.errors import PrivateNotice, UnstoredNotice, listing
 from mcreg.io.samples.inputs import read_inputs
 from mcreg.io.samples.sample_sheet import in_order
 from mcreg.options import InputOptions, Options, Run, Selection, SheetOptions
@@ -32,12 +33,16 @@ class Job:
     def __init__(self, options: Options, resolved: dict[str, Any], **facts: Any) -> None:
         """`resolved` has the values of options that were left to the command."""
         self.options, self._run, command = options, options[Run], options.command
-        self.description = folders.describe(command, to_json(options.recorded() | resolved)) | facts
+        self.description = folders.describe(command, to_json(self._recorded() | resolved)) | facts
         self.notices: list[str] = []
         self._journal = None
         if (out := self._run.out) is not None:
             folders.claim(Path(out), self.description, FILES[command], self._run.overwrite)
             self._journal = Journal(folders.scratch(Path(out), self.description))
+
+    def _recorded(self) -> dict[str, Any]:
+        """The options as run.json lists them. With the inputs, they tell one run from another."""
+        return self.options.recorded()
 
     def workers(
         self, unit: str = "fits", processes: bool = False
@@ -139,10 +144,23 @@ class TableJob(DataJob):
     """A job on the user's tables."""
 
     def __init__(self, options: Options, x: Any, y: Any) -> None:
-        inputs = read_inputs(x, y, options[InputOptions], options[SheetOptions])
+        self._inputs = inputs = read_inputs(x, y, options[InputOptions], options[SheetOptions])
         training = LabelledData(inputs.data, inputs.schema, inputs.samples)
         super().__init__(options, training, inputs.log.inputs, inputs.foldid)
-        self._sheet, self.notices = inputs.sheet, list(inputs.log.notices)
+        for notice in inputs.log.notices:
+            if isinstance(notice, UnstoredNotice):
+                if not self._run.quiet:
+                    logging.getLogger(__name__).warning("%s The result keeps no such id.", notice)
+                notice = notice.public
+            self.notices.append(notice)
+
+    def _recorded(self) -> dict[str, Any]:
+        """The ids in --ignore give way to their number, and to a hash of what remains."""
+        recorded = super()._recorded()
+        if ids := self._inputs.log.ignored_samples:
+            recorded["ignore"] = [name for name in recorded["ignore"] if name not in ids]
+            recorded["ignored_ids"] = {"count": len(ids), "kept_sha256": self._inputs.digest()}
+        return recorded
 
     def sheet(self, rows: Ints) -> dict[str, list[str]]:
-        return self._sheet.everything(rows)
+        return self._inputs.sheet.everything(rows)

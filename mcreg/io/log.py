@@ -12,6 +12,7 @@ class Log:
     inputs: dict[str, dict[str, str]] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     ignored: set[str] = field(default_factory=set)  # the names in --ignore that were found
+    ignored_samples: set[str] = field(default_factory=set)  # those of them that name samples
 
     def read(self, role: str, table: Table, how: str) -> None:
         self.inputs[role] = {"source": table.label, "sha256": table.sha256, "read_as": how}

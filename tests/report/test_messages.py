@@ -18,10 +18,10 @@ def summary(result):
 def test_run_json_holds_the_lists_in_full(here):
     x, y = oracles.frames(p=20)
     x.iloc[:, 8:] = 1.0
-    result = mcreg.cv(x, y[9:], match="common", tau="inf", out="out")
+    result = mcreg.cv(x, y, tau="inf", out="out")
     lists = json.loads((here / "out/run.json").read_text())["lists"]
     assert "'x13' and 7 more" in summary(result)
-    assert lists == {"unmatched_ids": list(x.index[:9]), "constant_predictors": list(x)[8:]}
+    assert lists == {"constant_predictors": list(x)[8:]}
 
 
 @pytest.mark.parametrize(("stderr", "copies"), [(subprocess.STDOUT, 0), (subprocess.PIPE, 1)])

@@ -88,7 +88,7 @@ def test_the_report_in_a_browser(here, result):
 def test_a_report_names_no_sample_that_was_left_out(study):
     x, y, _ = study
     result = mcreg.fit(x, y.iloc[3:], match="common", tau="inf", lambda_=0.1)
-    assert "s01" in result.summary()
+    assert "Left out: 3 ids only in X." in result.report()
     assert "s01" not in re.sub(r'base64,[^"]*"', "", result.report())
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,7 +17,7 @@ from mcreg.io.header_detection import settle_headers
 from mcreg.io.headings import as_typed, is_id_name, made_unique
 from mcreg.io.log import Log
 from mcreg.io.read import read
-from mcreg.io.samples.alignment import Alignment, Sheets, align
+from mcreg.io.samples.alignment import Alignment, Sheets, Side, align
 from mcreg.io.samples.extremes import check_codes, check_covariate_codes, check_totals
 from mcreg.io.samples.ids import own_ids, require_no_ids
 from mcreg.io.samples.leakage import require_no_copies
@@ -43,7 +44,17 @@ class Inputs:
     samples: list[str]
     foldid: list[str] | None
     sheet: SampleSheet
+    sides: list[Side]  # X and Y
     log: Log
+
+    def digest(self) -> str:
+        """A hash of the samples and the variables that were kept.
+
+        A hash of the ids that were left out would disclose them, since ids are easy to guess.
+        """
+        rows = [side.ids.table.positions[side.rows].tolist() for side in self.sides]
+        kept = self.samples, rows, self.schema.predictors, self.schema.responses
+        return hashlib.sha256(ascii(kept).encode()).hexdigest()
 
 
 def read_inputs(x_source: Any, y_source: Any, files: InputOptions, sheets: SheetOptions) -> Inputs:
@@ -88,7 +99,7 @@ def read_inputs(x_source: Any, y_source: Any, files: InputOptions, sheets: Sheet
     if groups is not None:  # Replicates share an id, and the results need a name for each row.
         samples = made_unique(samples)
     data = Dataset.of(x, y, z, weights, factors, variances, groups)
-    return Inputs(data, schema, samples, foldid, joined.sheet, log)
+    return Inputs(data, schema, samples, foldid, joined.sheet, joined.sides, log)
 
 
 def _read_and_join(

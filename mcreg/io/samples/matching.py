@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from mcreg.arrays import Ints
-from mcreg.errors import InputError, PrivateNotice, count, listing, repeated
+from mcreg.errors import InputError, PrivateNotice, UnstoredNotice, count, listing, repeated
 from mcreg.io.header_detection import settle_empty_rows
 from mcreg.io.headings import as_typed, is_id_name
 from mcreg.io.log import Log
@@ -20,6 +20,8 @@ from mcreg.io.variables import MOST_SUGGESTED
 # The samples that one table may have, beside another: a sample sheet may describe more, and a table
 # of given responses may have fewer.
 Extent = Literal["same", "more", "fewer"]
+
+_MOST_LEFT_OUT = 100  # A notice names so many of each table's unmatched ids.
 
 
 def pair(
@@ -125,9 +127,11 @@ def _join(
         allowed = match == "common" or (spare and not only_a and not left.is_counter)
         if not allowed or len(only_a) == len(in_a):
             raise _mismatch(left, right, only_a, only_b, match, spare)
-        left_out = _differences(left, right, only_a, only_b)
-        public = "Some ids were not in every file."
-        log.notice(PrivateNotice(f"Left out: {left_out}.", public, unmatched_ids=only_a + only_b))
+        named, counted = (
+            f"Left out: {_differences(left, right, only_a, only_b, most)}."
+            for most in (_MOST_LEFT_OUT, 0)
+        )
+        log.notice(UnstoredNotice(named, counted))
     if b_repeats:
         rows = np.array(sorted((in_a[key], i) for i, key in enumerate(there) if key in in_a))
     else:
@@ -153,9 +157,11 @@ def _in_one_order(here: list[str], there: list[str]) -> bool:
     return [key for key in here if key in shared] == [key for key in there if key in shared]
 
 
-def _differences(left: Ids, right: Ids, only_a: list[str], only_b: list[str]) -> str:
+def _differences(left: Ids, right: Ids, only_a: list[str], only_b: list[str], most: int = 3) -> str:
+    """Count the ids that only one table has, and name the first `most` of them."""
     return "; ".join(
-        f"{count(len(labels), 'id')} only in {ids.table.label} ({listing(labels, 3)})"
+        f"{count(len(labels), 'id')} only in {ids.table.label}"
+        + (f" ({listing(labels, most)})" if most else "")
         for labels, ids in ((only_a, left), (only_b, right))
         if labels
     )

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from mcreg.errors import InputError, Notice, PrivateNotice, count, listing, repeated
+from mcreg.errors import InputError, Notice, count, listing, repeated
 from mcreg.io.annotation import PLINK_HEADER, plink_columns
 from mcreg.io.headings import as_typed, is_id_name, made_unique
 from mcreg.io.log import Log
@@ -28,7 +28,7 @@ def upright(tables: dict[str, Table], files: ReadOptions, log: Log) -> list[Tabl
             table.text[1] = table.cells(1)
     for role, table in tables.items():
         if files.transpose in ("x" if role == "x" else "y", "both") and not table.transposed:
-            _ignore_columns(table, files, log)
+            log.ignored_samples |= _ignore_columns(table, files, log)
             others = [other for other in tables.values() if other is not table]
             tables[role] = transposed(table, others[0] if others else None, files, log)
     return list(tables.values())
@@ -90,14 +90,16 @@ def require_ignored(files: ReadOptions, log: Log) -> None:
         )
 
 
-def _ignore_columns(table: Table, files: ReadOptions, log: Log) -> None:
-    ignore = set(files.ignore)
-    if ignore and (columns := [j for j, name in enumerate(table.names or []) if name in ignore]):
+def _ignore_columns(table: Table, files: ReadOptions, log: Log) -> set[str]:
+    """Drop the columns that --ignore names, and return their names."""
+    found = set(files.ignore).intersection(table.names or [])
+    if columns := [j for j, name in enumerate(table.names or []) if name in found]:
         if len(columns) == table.width:
             raise InputError(f"--ignore leaves no columns in {table.label}.")
-        log.ignored.update(map(table.name, columns))
+        log.ignored |= found
         table.form.append(f"{count(len(columns), 'row' if table.transposed else 'column')} ignored")
         table.drop_columns(columns)
+    return found
 
 
 def _ignore_rows(table: Table, files: ReadOptions, log: Log) -> None:
@@ -110,14 +112,12 @@ def _ignore_rows(table: Table, files: ReadOptions, log: Log) -> None:
     )
     labels += table.faults.in_column(0).items()
     if found := {(row, label) for row, label in labels if label in ignore}:
-        rows, names = {row for row, _ in found}, sorted({label for _, label in found})
+        rows, names = {row for row, _ in found}, {label for _, label in found}
         if len(rows) == len(table):
             raise InputError(f"--ignore leaves no samples in {table.label}.")
-        log.ignored.update(names)
-        summary = f"Left out {count(len(rows), 'sample')} of {table.label}"
-        log.notice(
-            PrivateNotice(f"{summary}: {listing(names)}.", f"{summary}.", ignored_samples=names)
-        )
+        log.ignored |= names
+        log.ignored_samples |= names
+        log.notice(f"Left out {count(len(rows), 'sample')} of {table.label}.")
         table.drop_rows(rows)
 
 
