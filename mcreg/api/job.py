@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from mcreg.api.result import Findings
+from mcreg.api.result import Findings, Result
 from mcreg.arrays import Ints
 from mcreg.data.duplicates import copies, with_copies_grouped
 from mcreg.data.schema import LabelledData
@@ -20,6 +20,7 @@ from mcreg.io.samples.sample_sheet import in_order
 from mcreg.options import InputOptions, Options, Run, Selection, SheetOptions
 from mcreg.parallel.journal import Journal
 from mcreg.parallel.workers import Workers, workers
+from mcreg.report import plot_data
 from mcreg.results import folder as folders
 from mcreg.results.files import FILES, to_json
 from mcreg.selection.folds import outer_folds, require_training_samples
@@ -83,7 +84,7 @@ class DataJob(Job):
         self.fold_labels: list[str] = []
 
     def sheet(self, rows: Ints) -> dict[str, list[str]]:
-        """The columns of the sample sheet, at some rows."""
+        """The columns of the sample sheet that the job uses, at some rows."""
         return {}
 
     def folds(self) -> Ints:
@@ -163,4 +164,9 @@ class TableJob(DataJob):
         return recorded
 
     def sheet(self, rows: Ints) -> dict[str, list[str]]:
-        return self._inputs.sheet.everything(rows)
+        return self._inputs.sheet.texts(rows)
+
+    def finish(self, outcome: _Outcome) -> _Outcome:
+        if isinstance(outcome, Result):
+            plot_data.keep_origins(outcome, self.training, self._inputs.naming)
+        return super().finish(outcome)

@@ -13,7 +13,7 @@ import pandas as pd
 
 from mcreg.api.public import Names, Place, Table, options_from, public
 from mcreg.errors import InputError
-from mcreg.options import Choice, Drawing, Layout, Listing, NewData, Options, Page
+from mcreg.options import Choice, Drawing, Layout, Listing, Options, Page, ReadOptions
 from mcreg.report import summary
 from mcreg.report.plots import FORMATS
 from mcreg.results import folder as folders
@@ -92,12 +92,12 @@ class Findings(Tables):
             raise InputError(f"The name {out} must end in .png, .pdf or .svg.")
         from mcreg.report.plots.rendering import draw, render
 
-        subject = self._subject(options)
-        if options[NewData].newx is not None:
-            if subject.color:
-                raise InputError(
-                    "--color names a column of the training samples, so it cannot go with --newx."
-                )
+        if newx is not None and color:
+            raise InputError(
+                "--color names a column of the training samples, so it cannot go with --newx."
+            )
+        subject = self._subject(options, samples if newx is None else None)
+        if newx is not None:
             from mcreg.api.predict import observed_and_predicted
 
             subject = replace(subject, new=observed_and_predicted(subject.record, options))
@@ -111,8 +111,10 @@ class Findings(Tables):
     def report(
         self, out: Place | None = None, *,
         title: str | None = None, responses: Names | None = None, color: str | None = None,
-        select: str | None = None, penalty: str | None = None, error_variance: float | None = None,
-        rank: int | None = None, tau: float | None = None, lambda_: float | None = None,
+        samples: Table | None = None, select: str | None = None, penalty: str | None = None,
+        error_variance: float | None = None, rank: int | None = None, tau: float | None = None,
+        lambda_: float | None = None, id: str | None = None, match: str = "exact", na: Names = (),
+        ignore: Names = (), sep: str | None = None, dec: str | None = None,
     ) -> str:  # fmt: skip
         """Make one self-contained HTML page, with the conclusion, the plots and the methods.
 
@@ -132,16 +134,23 @@ class Findings(Tables):
             raise InputError(f"The name {out} must end in .html.")
         from mcreg.report.html import page
 
-        html = page(self._subject(options), options[Page].title)
+        html = page(self._subject(options, samples), options[Page].title)
         if out:
             with whole_file(Path(out).expanduser(), self.run) as stream:
                 stream.write(html)
         return html
 
-    def _subject(self, options: Options) -> Subject:
+    def _subject(self, options: Options, sheet: Table | None) -> Subject:
+        from mcreg.api.colouring import color_values
         from mcreg.report.plots.subject import Subject
 
-        return Subject(self, options[Choice], **vars(options[Drawing]))
+        subject = Subject(self, options[Choice], **vars(options[Drawing]))
+        if subject.color:
+            values = color_values(subject.record, subject.color, sheet, options[ReadOptions])
+            return replace(subject, color_values=values)
+        if sheet is not None:
+            raise InputError("--samples supplies a column for --color, so name one with --color.")
+        return subject
 
     def _write(self, draft: Path) -> None:
         """Any files but the tables."""

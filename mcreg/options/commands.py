@@ -14,7 +14,17 @@ from mcreg.options.declaration import Group, Option
 from mcreg.options.inference import Inference
 from mcreg.options.model import Grid, Model, SolverOptions
 from mcreg.options.reading import InputOptions, ReadOptions, SheetOptions
-from mcreg.options.results import Choice, Drawing, Layout, Listing, NewData, Page, Prediction, Run
+from mcreg.options.results import (
+    Choice,
+    ColorSheet,
+    Drawing,
+    Layout,
+    Listing,
+    NewData,
+    Page,
+    Prediction,
+    Run,
+)
 from mcreg.options.selection import Comparison, Criterion, Selection, Subsampling
 from mcreg.options.simulation import Replication, Scenario
 
@@ -30,11 +40,18 @@ COMMANDS: dict[str, tuple[type[Group], ...]] = {
     "coef": (Choice, Listing),
     "predict": (Prediction, Choice, ReadOptions),
     "plot": (Drawing, Layout, NewData, Choice, ReadOptions),
-    "report": (Page, Drawing, Choice),
+    "report": (Page, Drawing, ColorSheet, Choice, ReadOptions),
     "summary": (),
 }
 # The options of its groups that a command has no use for.
-_WITHOUT = {"stability": ("per_response",), "simulate": ("scheduler",)}
+_WITHOUT = {
+    "stability": ("per_response",),
+    "simulate": ("scheduler",),
+    "report": (
+        "transpose", "keep_extremes", "header", "x_sheet", "y_sheet", "x_sep", "y_sep", "x_dec",
+        "y_dec", "x_header", "y_header",
+    ),
+}  # fmt: skip
 
 _G = TypeVar("_G", bound=Group)
 

@@ -129,7 +129,17 @@ class Drawing(Group):
     responses: tuple[str, ...] | None = option(parsers.names, "Show only these responses.")
     color: str | None = option(
         replace(parsers.text, metavar="COLUMN"),
-        "Colour the samples by this column of the run's --samples table.",
+        "Colour the samples by this column of the sample sheet. A column that the run did not use "
+        "needs --samples.",
+    )
+
+
+@dataclass(frozen=True)
+class ColorSheet(Group):
+    heading = "Plots"
+
+    samples: Any = option(
+        parsers.table, "Read the column for --color from this table, if the result lacks it."
     )
 
 
@@ -173,11 +183,13 @@ class NewData(Group):
     )
     truth: Any = option(parsers.table, "Read the new samples' true responses from this table.")
     samples: Any = option(
-        parsers.table, "Read the new samples' covariates from this table, if their X lacks them."
+        parsers.table,
+        "Read the new samples' covariates from this table, if their X lacks them. Without --newx, "
+        "read the column for --color from it, if the result lacks that.",
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         missing = [name for name in ("newx", "truth") if getattr(self, name) is None]
-        if missing and any(value is not None for value in vars(self).values()):
-            raise InputError(f"A plot of new samples needs {' and '.join(map(flag, missing))}.")
+        if len(missing) == 1:
+            raise InputError(f"A plot of new samples needs {flag(missing[0])}.")

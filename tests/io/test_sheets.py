@@ -82,7 +82,7 @@ def test_a_transposed_sample_sheet(corner):
     expected = read(X, samples=SHEET, covariates="site,age")
     assert_array_equal(inputs.data.z, expected.data.z)
     assert len(set(inputs.data.groups)) == 3
-    assert read(X, samples=sheet).sheet.everything(np.arange(12))["site"] == list(SHEET["site"])
+    assert inputs.sheet.texts(np.arange(12))["site"] == list(SHEET["site"])
 
 
 def test_qiimes_row_of_types():

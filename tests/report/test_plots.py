@@ -32,8 +32,8 @@ def test_every_kind_is_drawn_from_the_folder_alone(run, here, result, kind):
 
 
 @pytest.mark.parametrize(("kind", "color"), [("coef", None), ("scores", "<b>site</b>")])
-def test_names_stay_text(here, result, kind, color):
-    result.plot(kind, color=color, out="plot.svg")
+def test_names_stay_text(here, study, result, kind, color):
+    result.plot(kind, color=color, samples=study[2] if color else None, out="plot.svg")
     assert set(MARKUP[1:]) <= texts((here / "plot.svg").read_bytes())
 
 
@@ -54,7 +54,7 @@ def test_scores_of_any_fit_are_x_times_its_singular_vectors(here, study, model):
     loaded = mcreg.load("out")
     u = np.linalg.svd(oracles.slopes(loaded, **point))[0][:, :2]
     expected = (x - x.mean()).to_numpy() @ (u * np.sign(u[np.abs(u).argmax(axis=0), [0, 1]]))
-    dots = loaded.plot("scores", color="age", **point).axes[0].collections[0]
+    dots = loaded.plot("scores", color="age", samples=sheet, **point).axes[0].collections[0]
     assert_allclose(dots.get_offsets(), expected, atol=1e-10)
     assert_allclose(dots.get_array(), sheet["age"])
 
@@ -79,6 +79,7 @@ def test_observed_and_covariance_use_out_of_fold_predictions(study):
         ("--kind compare -o a.png", "are cv, path"),
         ("-o a.jpg", "must end in .png"),
         ("--kind scores --color tissue -o a.png", "no column 'tissue'"),
+        ("--kind scores --samples sheet.csv -o a.png", "name one with --color"),
         ("--kind observed --select 1se -o a.png", "selected model alone"),
         ("--kind coef --responses fat -o a.png", "names 'fat', but the result has"),
         ("--kind cv --responses _hiddeny -o a.png", "--responses goes with --kind path, coef"),

@@ -68,11 +68,11 @@ document.body.textContent = JSON.stringify({
 </script><iframe src="report.html"></iframe>"""
 
 
-def test_the_report_in_a_browser(here, result):
+def test_the_report_in_a_browser(here, study, result):
     browser = next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
     if not browser:
         pytest.skip("no Chromium is installed")
-    result.report("report.html", color="<b>site</b>")
+    result.report("report.html", color="<b>site</b>", samples=study[2])
     (here / "probe.html").write_text(PROBE)
     flags = "--headless --no-sandbox --disable-gpu --allow-file-access-from-files --dump-dom"
     offline = "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"

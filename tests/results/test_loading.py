@@ -52,7 +52,9 @@ def resave(file, change, digits=17):
 )
 def test_sorting_the_tables_changes_nothing(model, digits):
     sheet = pd.DataFrame({"site": list("abcd") * 10}, X.index)
-    fresh = mcreg.cv(X, Y, samples=sheet, tau="inf,10,3", n_lambda=6, out="out", **model)
+    fresh = mcreg.cv(
+        X, Y, samples=sheet, foldid="site", tau="inf,10,3", n_lambda=6, out="out", **model
+    )
     for seed, file in enumerate(sorted(Path("out").glob("*.csv"))):
         resave(file, lambda table, seed=seed: table.sample(frac=1, random_state=seed), digits)
     loaded = mcreg.load("out")

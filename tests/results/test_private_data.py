@@ -69,3 +69,18 @@ def test_runs_that_ignore_other_samples_are_other_runs(transpose):
         mcreg.fit(x, y, ignore="x2,patient-s02", out="out", **options)
     second = mcreg.fit(x, y, ignore="x2,patient-s02", **options).run
     assert scratch(Path("out"), first) != scratch(Path("out"), second)
+
+
+def test_a_result_keeps_only_the_columns_that_the_run_used():
+    sheet = SHEET.assign(
+        name="Ada Lovelace", weight=2, pair=np.arange(40) // 2, fold=[1] * 20 + [2] * 20
+    )
+    roles = {"covariates": "age", "categorical": "site", "weights": "weight", "groups": "pair"}
+    mcreg.cv(X, Y, samples=sheet, foldid="fold", out="out", **roles, **POINT)
+    assert list(mcreg.load("out").tables["plot_samples"]) == list(sheet.drop(columns="name"))
+    assert "Lovelace" not in everything_in("out")
+
+
+def test_a_path_that_no_plot_of_samples_can_show_holds_no_ids():
+    mcreg.fit(X, Y, samples=SHEET, tau="inf", n_lambda=3, out="out")
+    assert "patient" not in everything_in("out")

@@ -68,7 +68,7 @@ def align(
     own: list[Ids], sheets: Sheets, files: ReadOptions, log: Log, partial: Ids | None = None
 ) -> Alignment:
     """`own` holds the ids of X and perhaps Y. `partial` is a table that may lack some samples."""
-    sheet = _read_sheet(sheets, own, files, log)
+    sheet = read_sheet(sheets, own, files, log)
     tables = [ids.table for ids in (*own, partial, sheet) if ids]
     if files.id_names and not any(ids.chosen for ids in (*own, partial, sheet) if ids):
         raise InputError(f"None of {listing(t.label for t in tables)} has the --id '{files.id}'.")
@@ -110,7 +110,7 @@ def align(
     return Alignment(data, columns, labels and [labels[row] for row in rows_named])
 
 
-def _read_sheet(sheets: Sheets, own: list[Ids], files: ReadOptions, log: Log) -> Ids | None:
+def read_sheet(sheets: Sheets, own: list[Ids], files: ReadOptions, log: Log) -> Ids | None:
     if sheets.samples is None:
         return None
     samples = next((ids.labels for ids in own if ids.are_real), [])
@@ -205,7 +205,7 @@ def _sample_sheet(
             f"{table.label} lacks {count(len(absent), 'column')} that the options name{hint}: "
             f"{listing(absent)}. Its columns are {present or 'unnamed'}."
         )
-    return SampleSheet(columns)
+    return SampleSheet({name: column for name, column in columns.items() if name in sources.roles})
 
 
 def _require_agreement(a: Column, b: Column) -> None:

@@ -47,6 +47,11 @@ class Inputs:
     sides: list[Side]  # X and Y
     log: Log
 
+    @property
+    def naming(self) -> Side:
+        """The table that names the samples, and to which a sample sheet is joined."""
+        return max(self.sides, key=lambda side: side.ids.are_real)
+
     def digest(self) -> str:
         """A hash of the samples and the variables that were kept.
 
@@ -129,7 +134,7 @@ def _read_and_join(
     if (n := joined.sides[0].rows.size) < FEWEST_SAMPLES:
         raise InputError(f"A fit needs at least {FEWEST_SAMPLES} samples, and there are {n}.")
     if sheets.samples is not None and not roles:
-        log.inputs["samples"]["read_as"] += "; for plots alone, as no option names its columns"
+        log.inputs["samples"]["read_as"] += "; only for its ids, as no option names its columns"
     return joined
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from unicodedata import normalize
 
 import numpy as np
@@ -37,26 +37,30 @@ class Column:
         """The marks for a missing label. "None" is not one, as it is often a treatment."""
         return set(self.table.notation.missing) - {"None"}
 
+    def texts(self) -> list[str]:
+        """The cells in one spelling, whatever their decimal mark. A missing value is empty."""
+        table, j, missing = self.table, self.index, self.missing
+        numeric = j not in table.faults and table.has_fractions(j)
+        cells = as_labels(table.values[self.rows, j]) if numeric else self.cells
+        return ["" if cell in missing else _tidy(cell) for cell in cells]
+
     def place(self, sample: int) -> str:
         return self.table.place(self.rows[sample], self.index)
 
 
 @dataclass(frozen=True)
 class SampleSheet:
-    """The sheet's columns, and any others that options name or give."""
+    """The columns that options name or give. A sheet's other columns go no further."""
 
     columns: dict[str, Column]
 
-    def everything(self, samples: Ints) -> dict[str, list[str]]:
-        """Every column as text, for some of the samples. A missing value is empty."""
-        texts = {}
-        for name, column in self.columns.items():
-            table, j, rows = column.table, column.index, column.rows[samples]
-            numeric = j not in table.faults and table.has_fractions(j)  # with any decimal mark
-            cells = as_labels(table.values[rows, j]) if numeric else Column(table, j, rows).cells
-            missing = column.missing
-            texts[name] = ["" if cell in missing else _tidy(cell) for cell in cells]
-        return {name: cells for name, cells in texts.items() if name != "id"}
+    def texts(self, samples: Ints) -> dict[str, list[str]]:
+        """The columns as text, for some of the samples."""
+        return {
+            name: replace(column, rows=column.rows[samples]).texts()
+            for name, column in self.columns.items()
+            if name != "id"
+        }
 
     def numbers(self, name: str, if_faulty: str = "") -> Floats:
         column = self.columns[name]

@@ -29,15 +29,12 @@ class Subject:
     choice: Choice
     color: str | None = None
     responses: tuple[str, ...] | None = None
+    color_values: pd.Series | None = None  # This is the column `color`, for the plotted samples.
     new: Predictions | None = None  # New samples take the place of the training samples.
     names_samples: bool = True  # A report is made to be shared, so it shows no ids.
 
     def __post_init__(self) -> None:
         """Refuse at once what would be wrong for every kind of plot."""
-        sheet = self.result.tables.get("plot_samples", pd.DataFrame())
-        if self.color and self.color not in sheet:
-            known = f"It has {listing(sheet, 10)}" if sheet.size else "Run again with --samples"
-            raise InputError(f"The result has no column '{self.color}' of a sample sheet. {known}.")
         if self.responses and (absent := set(self.responses) - set(self.record.schema.responses)):
             known = listing(self.record.schema.responses, 10)
             raise InputError(
