@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mcreg.arrays import Floats
+from mcreg.arrays import Floats, Ints
 
 _ROUNDING = 1e-12  # an eigenvalue below this share of the largest is rounding error
 
@@ -33,3 +33,12 @@ def solve_updated(left: Floats, right: Floats, values: Floats) -> Floats:
     if height <= width:
         return np.linalg.solve(np.eye(height) + left @ right.mT, values)
     return values - left @ np.linalg.solve(np.eye(width) + right.mT @ left, right.mT @ values)
+
+
+def orthogonal_columns(gram: Floats, order: Ints) -> Ints:
+    """Each column of `order` that is orthogonal to all that were taken before it, and is not 0."""
+    norms, taken = np.sqrt(gram.diagonal()), np.zeros(len(gram), bool)
+    overlaps = np.abs(gram) >= _ROUNDING * np.outer(norms, norms)
+    for j in order:
+        taken[j] = norms[j] > 0 and not overlaps[j, taken].any()
+    return np.flatnonzero(taken)

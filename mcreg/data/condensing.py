@@ -11,6 +11,7 @@ import numpy as np
 
 from mcreg.arrays import Floats, chunks
 from mcreg.data.dataset import Dataset
+from mcreg.linear_algebra import orthogonal_columns
 
 _SAMPLES_PER_VARIABLE = 3  # with fewer, forming the cross-products costs more than it saves
 _OVERHEAD = 20  # the fixed cost of condensing, counted in variables
@@ -30,11 +31,20 @@ def is_tall(data: Dataset, parts: int = 1) -> bool:
     return incomplete <= _MOST_INCOMPLETE * n and data.x.affords(incomplete * p * parts)
 
 
-def fewer_rows(x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """At most p + q rows with the same cross-products as X and Y."""
-    joint = np.hstack([x, y])
-    root = _root(joint.T @ joint)
-    return root[:, : x.shape[1]], root[:, x.shape[1] :]
+def fewer_rows(values: Floats, terms: int) -> Floats:
+    """A matrix with the same cross-products, and at most as many rows as columns.
+
+    Those of the first `terms` columns that are orthogonal keep one nonzero each, and stay sparse.
+    """
+    gram = values.T @ values
+    sparse = orthogonal_columns(gram, np.arange(terms))
+    norms, others = np.sqrt(gram.diagonal()), np.delete(np.arange(len(gram)), sparse)
+    top = gram[sparse] / norms[sparse, None]
+    top[:, sparse] = np.diag(norms[sparse])
+    rest = _root((gram - top.T @ top)[np.ix_(others, others)], norms[others])
+    root = np.pad(top, ((0, len(rest)), (0, 0)))
+    root[len(top) :, others] = rest
+    return root
 
 
 def condense(data: Dataset) -> Dataset | None:
@@ -68,7 +78,8 @@ def _condense_complete(data: Dataset) -> Dataset:
     assert shift is not None
     gram -= np.outer(sums, sums)
     varies = np.diag(gram) > np.square(2 * np.finfo(float).eps * shift)
-    centred = _with_zero_means(_root(gram * varies * varies[:, None]))
+    gram *= varies * varies[:, None]
+    centred = _with_zero_means(_root(gram, np.sqrt(gram.diagonal())))
     x, y, z = np.hsplit(shift + (sums + len(centred) ** 0.5 * centred) * varies, [p, p + q])
     return _pseudo_samples(data, x, y, z, np.full(len(x), total / len(x)), n)
 
@@ -80,12 +91,14 @@ def pooled(parts: list[Dataset]) -> Dataset:
     return _pseudo_samples(parts[0], x, y, z, weights, sum(p.original_size or 0 for p in parts))
 
 
-def _root(gram: Floats) -> Floats:
-    """R with R'R = `gram`, by a pivoted Cholesky factorisation that stops at the rank."""
+def _root(gram: Floats, norms: Floats) -> Floats:
+    """R with R'R = `gram`, by a pivoted Cholesky factorisation that stops at the rank.
+
+    What is left of a column counts as rounding error by its share of that column's norm.
+    """
     from scipy.linalg.lapack import dpstrf
 
-    norms = np.sqrt(np.diag(gram))
-    norms[norms == 0] = 1
+    norms = np.where(norms > 0, norms, 1)
     factor, order, rank, _ = dpstrf(gram / norms / norms[:, None], tol=1e-15)
     root = np.zeros((max(rank, 1), len(gram)))
     root[:rank, order - 1] = np.triu(factor[:rank])

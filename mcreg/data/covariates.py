@@ -8,6 +8,7 @@ import numpy as np
 
 from mcreg.arrays import Floats
 from mcreg.data.moments import COLLINEAR, Moments
+from mcreg.linear_algebra import orthogonal_columns
 
 
 @dataclass(frozen=True)
@@ -37,3 +38,19 @@ def independent(z: Floats, weights: Floats) -> list[int]:
             kept.append(int(j))
             basis = np.column_stack([basis, column / left])
     return kept
+
+
+def sparse_basis(z: Floats, terms: Floats, root: Floats) -> tuple[Floats, Floats]:
+    """Orthonormal terms rotated so that a factor's indicators are among them, and that rotation.
+
+    The indicators of one factor are orthogonal, since no sample has two levels. Each sample is
+    multiplied by its entry of `root`.
+    """
+    z, terms = root[:, None] * z, root[:, None] * terms
+    gram = z.T @ z
+    sparsest_first = np.argsort(np.square(root @ z) / gram.diagonal().clip(1e-300), kind="stable")
+    chosen = orthogonal_columns(gram, sparsest_first)
+    indicators = z[:, chosen] / np.sqrt(gram.diagonal()[chosen])
+    within = terms.T @ indicators
+    others = np.linalg.qr(within, "complete").Q[:, chosen.size :]
+    return np.hstack([indicators, terms @ others]), np.hstack([within, others])

@@ -27,20 +27,18 @@ class StandardisedDesign(DesignMatrix):
         self._terms = np.asfortranarray(scaling.terms(data.z))
         self._is_compact = isinstance(data.x, CompactMatrix)
         self._inverse_scale = scaling.x_varies / scaling.x_unit
-        self.variables = scaling.fixed_rows + scaling.predictors.size
+        self.variables = scaling.predictors.size
 
     def rows(self, which: Ints) -> Floats:
         scaling, data, n = self._scaling, self._data, self._root_weights.size
-        out, fixed = aligned(which.size, padded(n)), int(which.searchsorted(scaling.fixed_rows))
+        out, predictors = aligned(which.size, padded(n)), scaling.predictors[which]
         out[:, n:] = 0
-        out[:fixed, :n] = self._terms.T[which[:fixed]] * self._root_weights * scaling.x_pooled_sd
-        predictors = scaling.predictors[which[fixed:] - scaling.fixed_rows]
         # A compact X is expanded to be read, which in one piece would double the memory.
         step = chunk_length(n) if self._is_compact else max(predictors.size, 1)
         for start in range(0, predictors.size, step):
             part = predictors[start : start + step]
             _standardise(
-                out[fixed + start :], *data.x.locate(data.x_rows, part), part, scaling.x.mean,
+                out[start:], *data.x.locate(data.x_rows, part), part, scaling.x.mean,
                 self._terms.T, scaling.x_effects, self._inverse_scale, self._root_weights,
             )  # fmt: skip
         return out
@@ -49,8 +47,7 @@ class StandardisedDesign(DesignMatrix):
     def squares(self) -> Floats:
         """This holds for the training samples, whose sums of squares `Scaling` already has."""
         scaling = self._scaling
-        own = np.square(scaling.x_residual_sd * self._inverse_scale)[scaling.predictors]
-        return np.r_[np.full(scaling.fixed_rows, scaling.x_pooled_sd**2), own]
+        return np.square(scaling.x_residual_sd * self._inverse_scale)[scaling.predictors]
 
     def times(self, a: Floats, slack: float = 0.0) -> Floats:
         """Single precision is twice as fast, and is used where its error is within the slack."""
@@ -73,8 +70,8 @@ class StandardisedDesign(DesignMatrix):
         on_all_rows[data.x_rows] = root * (normalised - terms @ (terms.T @ normalised))
         scale = self._inverse_scale * norm
         product = self._stored.transposed_times(on_all_rows, scaling.x.mean, scale)
-        if self.variables != len(product) or scaling.fixed_rows:
-            product = np.pad(product[scaling.predictors], ((scaling.fixed_rows, 0), (0, 0)))
+        if self.variables != len(product):
+            product = product[scaling.predictors]
         for part in self._need_standardising:
             product[part] = self.rows(part) @ a
         return product
@@ -89,9 +86,7 @@ class StandardisedDesign(DesignMatrix):
         """The variables that the product with the stored X does not serve, in chunks."""
         scaling = self._scaling
         inexact = self._stored.loses_digits(scaling.x, scaling.x_residual_sd)
-        which = np.flatnonzero(
-            np.r_[np.ones(scaling.fixed_rows, bool), inexact[scaling.predictors]]
-        )
+        which = np.flatnonzero(inexact[scaling.predictors])
         return [which[part] for part in chunks(which.size, self._root_weights.size)]
 
 

@@ -12,8 +12,9 @@ import numpy as np
 
 from mcreg.arrays import Floats, Ints, by_variable
 from mcreg.data.condensing import fewer_rows
+from mcreg.data.covariates import sparse_basis
 from mcreg.data.dataset import Dataset
-from mcreg.data.design import DesignMatrix
+from mcreg.data.design import DesignMatrix, WithTerms
 from mcreg.data.scaling import Scaling
 from mcreg.data.standardised_design import StandardisedDesign
 from mcreg.estimators.base import FittedModel
@@ -59,16 +60,23 @@ class Problem:
         tau0 = (scaling.y_pooled_sd / scaling.x_pooled_sd) ** 2
         self.tau0 = float(f"{tau0 * self._typical_phi[scaling.predictors].mean():.12g}")
 
-        x, yt, self.observed = _scaled(data, scaling)
+        root = np.sqrt(data.weights / data.weights.sum())
+        terms, term_rotation = np.empty((root.size, 0)), np.empty((0, 0))
+        if scaling.fixed_rows:
+            terms, term_rotation = sparse_basis(data.z, scaling.terms(data.z), root)
+        terms, x, y = _scaled(data, scaling, root, terms * scaling.x_pooled_sd)
+        self.observed = by_variable(1.0 - np.isnan(y)) if scaling.fixed_rows else None
+        yt = by_variable(np.nan_to_num(y))
         self.rotation = self._rotation(x, yt, len(data.y), factors, phi)
-        self._unscaling = Unscaling(scaling, self.rotation)
+        self._unscaling = Unscaling(scaling, self.rotation, term_rotation)
         if self.rotation.x_basis is not None:
-            x = DesignMatrix(by_variable(self.rotation.of_x(x.whole().T)))
+            x = DesignMatrix(by_variable(x.whole().T @ self.rotation.x_basis))
         elif x.variables * yt.shape[1] <= OWN_COPY:
             x = DesignMatrix(x.whole())
-        self.x, self.yt = x, by_variable(self.rotation.of_y(yt.T))
+        self.x = WithTerms(by_variable(terms), x) if scaling.fixed_rows else x
+        self.yt = by_variable(self.rotation.of_y(yt.T))
         self.penalty_factors, self.phi = (
-            np.concatenate([np.zeros(scaling.fixed_rows), values])[: x.variables]
+            np.concatenate([np.zeros(scaling.fixed_rows), values])[: self.x.variables]
             for values in (factors, phi)
         )
         self._adaptive_factors: Floats | None = None
@@ -85,7 +93,7 @@ class Problem:
             return Rotation(fixed)
         rotate_x = penalty.rotation_invariant and np.ptp(factors) == np.ptp(phi) == 0
         rotate_y = (penalty.rotation_invariant or penalty.by_row_norm) and not fixed and len(yt) > n
-        x_basis = row_space(x.whole()[fixed:].T) if rotate_x else None
+        x_basis = row_space(x.whole().T) if rotate_x else None
         return Rotation(fixed, x_basis, row_space(yt.T) if rotate_y else None)
 
     def with_pilot(self, adaptive_factors: Floats | None, pilot: Floats | None = None) -> Problem:
@@ -175,20 +183,19 @@ class Problem:
         return residuals if self.observed is None else residuals * self.observed
 
 
-def _scaled(data: Dataset, scaling: Scaling) -> tuple[DesignMatrix, Floats, Floats | None]:
-    """X, Y' and Y's observed cells, with each sample times the root of its share of weight.
+def _scaled(
+    data: Dataset, scaling: Scaling, root: Floats, terms: Floats
+) -> tuple[Floats, DesignMatrix, Floats]:
+    """The terms, X and Y, with each sample times the `root` of its share of the weight.
 
     Many complete samples are replaced by fewer rows, if they are at least a third of all.
     """
-    root = np.sqrt(data.weights / data.weights.sum())
-    x: DesignMatrix = StandardisedDesign(data, scaling, root)
-    y = scaling.targets(data) * root[:, None]
-    complete = ~np.isnan(y).any(axis=1)
-    tall = complete.sum() >= max(_ROWS_PER_VARIABLE * (x.variables + y.shape[1]), len(y) / 3)
-    if tall and data.x.affords(len(y) * x.variables):
-        whole = x.whole().T[: len(y)]
-        x_root, y_root = fewer_rows(whole[complete], y[complete])
-        x = DesignMatrix(by_variable(np.vstack([x_root, whole[~complete]])))
-        y = np.vstack([y_root, y[~complete]])
-    observed = by_variable(1.0 - np.isnan(y)) if scaling.fixed_rows else None
-    return x, by_variable(np.nan_to_num(y)), observed
+    x, y = StandardisedDesign(data, scaling, root), scaling.targets(data) * root[:, None]
+    complete, starts = ~np.isnan(y).any(axis=1), np.cumsum([terms.shape[1], x.variables])
+    tall = complete.sum() >= max(_ROWS_PER_VARIABLE * (starts[1] + y.shape[1]), len(y) / 3)
+    if not (tall and data.x.affords(len(y) * x.variables)):
+        return terms, x, y
+    joint = np.hstack([terms, x.whole().T[: len(y)], y])
+    fewer = fewer_rows(joint if complete.all() else joint[complete], terms.shape[1])
+    terms, whole, y = np.hsplit(np.vstack([fewer, joint[~complete]]), starts)
+    return terms, DesignMatrix(by_variable(whole)), y

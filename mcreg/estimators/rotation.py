@@ -21,11 +21,6 @@ class Rotation:
     x_basis: Floats | None = None
     y_basis: Floats | None = None
 
-    def of_x(self, x: Floats) -> Floats:
-        if self.x_basis is None:
-            return x
-        return np.hstack([x[:, : self.fixed_rows], x[:, self.fixed_rows :] @ self.x_basis])
-
     def of_y(self, y: Floats) -> Floats:
         return y if self.y_basis is None else y @ self.y_basis
 

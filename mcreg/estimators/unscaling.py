@@ -18,6 +18,7 @@ from mcreg.penalties.base import Penalty, numerical_rank
 class Unscaling:
     scaling: Scaling
     rotation: Rotation
+    term_rotation: Floats  # takes the solver's coefficients of the terms to those of `scaling`
 
     def coefficients(
         self, rows: Ints, block: Floats, penalty: Penalty, rank: int | None
@@ -40,7 +41,7 @@ class Unscaling:
                 b = Factored({"left": left / x_unit, "right": self._in_y_units(right)}, rows)
             else:
                 b = Sparse.of(values, rows)
-        return scaling.fixed_effects(explained, solved), b
+        return scaling.fixed_effects(explained, self.term_rotation @ solved), b
 
     def _in_y_units(self, values: Floats) -> Floats:
         """Rows over the solver's responses, as rows over all columns of Y."""

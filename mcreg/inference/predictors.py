@@ -25,7 +25,6 @@ class Predictors:
     def __init__(self, data: Dataset, scaling: Scaling, root_weights: Floats) -> None:
         self.shape = root_weights.size, scaling.predictors.size
         self._design = StandardisedDesign(data, scaling, root_weights)
-        self._first = scaling.fixed_rows
 
     def columns(self, which: Ints) -> Floats:
         return self._read(which) if self._whole is None else self._whole[:, which]
@@ -84,6 +83,6 @@ class Predictors:
         return self._read(np.arange(p)) if n * p <= _KEPT_CELLS else None
 
     def _read(self, which: Ints) -> Floats:
-        rows = self._design.rows(which + self._first)[:, : self.shape[0]]
+        rows = self._design.rows(which)[:, : self.shape[0]]
         rows /= np.sqrt(np.einsum("ji,ji->j", rows, rows))[:, None]
         return rows.T

@@ -6,6 +6,9 @@ adds the terms that come from W's dependence on B (Molstad, Weng, Doss and Rothm
 B is given by its entries `b` at (`rows`, `cols`), sorted by row. Data matrices hold one variable
 per row, so that every inner loop runs over the samples. Products use BLAS if the entries fill
 their matrix, and otherwise loop over the entries.
+
+With missing responses, `b` starts with the coefficients of the *terms*, which are the intercept and
+the covariates. They are held apart from X, because the indicators of many levels are sparse.
 """
 
 import numpy as np
@@ -26,10 +29,12 @@ from mcreg.compiled import (
     kernel,
 )
 
-# X', Y', the mask of observed cells (empty if Y is complete), rows, cols, and then a vector and a
-# matrix whose meaning each kernel defines.
-KernelData = tuple[Floats, Floats, Floats, Ints, Ints, Floats, Floats]
-KERNEL_DATA = types.Tuple((MATRIX, MATRIX, MATRIX, INDICES, INDICES, VECTOR, MATRIX))
+# X', Y', the mask of observed cells (empty if Y is complete), rows, cols, a vector and a matrix
+# whose meaning each kernel defines, and the terms in compressed sparse row form.
+Terms = tuple[Ints, Ints, Floats]
+KernelData = tuple[Floats, Floats, Floats, Ints, Ints, Floats, Floats, Terms]
+_TERMS = types.Tuple((INDICES, INDICES, VECTOR))
+KERNEL_DATA = types.Tuple((MATRIX, MATRIX, MATRIX, INDICES, INDICES, VECTOR, MATRIX, _TERMS))
 # evaluate(data, b, gradient, a) writes the gradient at the entries, and a = (RW)'. It returns the
 # loss, κ and log det(W⁻¹). The likelihood estimates κ anew at each b, so the solver needs the last
 # two values to compare two points at the same κ.
@@ -174,16 +179,49 @@ def _cholesky_solve(values: Floats, factor: Floats) -> None:
 
 
 @helper
+def _add_terms(out: Floats, terms: Terms, effects: Floats) -> None:
+    """Add to each response's row of `out` the terms times their effects on it."""
+    (starts, samples, values), (q, n) = terms, out.shape
+    for k in range(q if effects.size else 0):
+        for t in range(starts.size - 1):
+            effect, first, stop = effects[t * q + k], np.uintp(starts[t]), np.uintp(starts[t + 1])
+            if stop - first == n:  # A dense term needs no indices, so its loop is vectorised.
+                for i in range(np.uintp(n)):
+                    out[k, i] += effect * values[first + i]
+            else:
+                for e in range(first, stop):
+                    out[k, np.uintp(samples[e])] += effect * values[e]
+
+
+@helper
+def _add_term_products(out: Floats, terms: Terms, a: Floats, observed: Floats) -> None:
+    """Add each term's product with the observed cells of each row of `a`."""
+    (starts, samples, values), (q, n) = terms, a.shape
+    for k in range(q if out.size else 0):
+        for t in range(starts.size - 1):
+            total, first, stop = 0.0, np.uintp(starts[t]), np.uintp(starts[t + 1])
+            if stop - first == n:
+                for i in range(np.uintp(n)):
+                    total += values[first + i] * a[k, i] * observed[k, i]
+            else:
+                for e in range(first, stop):
+                    i = np.uintp(samples[e])
+                    total += values[e] * a[k, i] * observed[k, i]
+            out[t * q + k] += total
+
+
+@helper
 def _residuals(data: KernelData, b: Floats, out: Floats) -> None:
     xt, yt, observed, rows, cols = data[:5]
-    q, n = yt.shape
+    (q, n), head = yt.shape, b.size - rows.size
     negated = np.empty(b.size)
     for e in range(b.size):
         negated[e] = -b[e]
     for k in range(q):
         for i in range(n):
             out[k, i] = yt[k, i]
-    _add_product(out, negated, cols, rows, xt, np.bool_(True))  # a literal would compile twice
+    _add_terms(out, data[7], negated[:head])
+    _add_product(out, negated[head:], cols, rows, xt, np.bool_(True))  # A literal compiles twice.
     for k in range(observed.shape[0]):
         for i in range(n):
             out[k, i] *= observed[k, i]
@@ -207,14 +245,15 @@ def _finish_gradient(
     `coupled` says that W ≠ I, in which case `a` is not zero at the missing cells.
     """
     xt, _, observed, rows, cols = data[:5]
-    q, n = a.shape
+    (q, n), head = a.shape, gradient.size - rows.size
+    _add_term_products(gradient[:head], data[7], a, observed)
     if observed.size and coupled:
         missing = np.empty((q, n))  # cancels the missing cells in X'a', but in no other term
         for k in range(q):
             for i in range(n):
                 missing[k, i] = (observed[k, i] - 1) * a[k, i]
-        _add_entries(gradient, rows, cols, xt, missing)
-    _add_entries(gradient, rows, cols, predictors, a)
+        _add_entries(gradient[head:], rows, cols, xt, missing)
+    _add_entries(gradient[head:], rows, cols, predictors, a)
     for e in range(gradient.size):
         gradient[e] *= -2
 
@@ -267,16 +306,18 @@ def mean_covariance(data: KernelData, b: Floats, gradient: Floats, a: Floats) ->
     −2 (X'a' + error_scale × C (aa' − κW)). If B has s rows, the matrix that is factorised is
     q × q or s × s, whichever is smaller.
     """
-    xt, yt, _, rows, cols, error_scale, matrix = data
+    xt, yt, _, rows, cols, error_scale, matrix, _ = data
     (s, n), q, kappa_ratio = xt.shape, yt.shape[0], matrix[0, 0]
     no, yes = np.bool_(False), np.bool_(True)  # literals would compile each helper twice
     _residuals(data, b, a)
+    gradient.fill(0.0)
     if s == 0:
+        _finish_gradient(data, a, xt, gradient, no)
         return _trace(a, a), kappa_ratio * _trace(a, a), 0.0
+    b, of_x = b[b.size - rows.size :], gradient[b.size - rows.size :]
     residual, c, factor = a.copy(), np.empty(b.size), np.zeros((min(s, q), min(s, q)))
     for e in range(b.size):
         c[e] = b[e] * error_scale[rows[e]]
-    gradient.fill(0.0)
     if q < s:
         _add_gram(factor, c, cols, rows, s, yes)
     else:
@@ -297,7 +338,7 @@ def mean_covariance(data: KernelData, b: Floats, gradient: Floats, a: Floats) ->
         through_w = np.zeros((s, q))
         _add_product(through_w, c, rows, cols, small, no)
         for e in range(b.size):
-            gradient[e] = error_scale[rows[e]] * through_w[rows[e], cols[e]]
+            of_x[e] = error_scale[rows[e]] * through_w[rows[e], cols[e]]
         _finish_gradient(data, a, xt, gradient, yes)
         return trace * (1 + kappa_ratio * log_det), kappa_ratio * trace, log_det
 
@@ -314,9 +355,9 @@ def mean_covariance(data: KernelData, b: Floats, gradient: Floats, a: Floats) ->
         log_det = _add_inverse(small, kappa_ratio * trace, factor)
         for e in range(b.size):
             dense[cols[e], rows[e]] = c[e]
-        _add_entries(gradient, rows, cols, small, dense)
+        _add_entries(of_x, rows, cols, small, dense)
         for e in range(b.size):
-            gradient[e] *= error_scale[rows[e]]
+            of_x[e] *= error_scale[rows[e]]
     for j in range(s):
         for i in range(n):
             latent[j, i] = xt[j, i] + error_scale[j] * latent[j, i]

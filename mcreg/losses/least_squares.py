@@ -93,6 +93,9 @@ class LeastSquares:
 
     def initial_guesses(self, rows: Ints) -> Iterator[Floats]:
         """Starting values for the given rows of B in an unpenalised fit, the best one first."""
+        if rows.size == self.x.term_count:  # Y is already a residual from its regression on them.
+            yield np.zeros((rows.size, len(self.yt)))
+            return
         x, y = self.x.rows(rows).T, self.yt.T
         b = regress(x, y)
         if self.observed is not None:
@@ -108,7 +111,7 @@ class LeastSquares:
     def weight_matrices(self, evaluation: Evaluation) -> tuple[Floats, Floats]:
         """W, and P = ΦB/τ on the restricted rows. P is zero if W does not depend on B."""
         q = len(self.yt)
-        return np.eye(q), np.zeros((len(evaluation.restricted.xt), q))
+        return np.eye(q), np.zeros((evaluation.restricted.predictors.size, q))
 
     def hessian(self, evaluation: Evaluation, bases: Bases) -> EntryFunction:
         """A function that returns the Hessian among any entries of the restricted loss."""
@@ -156,16 +159,23 @@ class RestrictedLoss:
     def __init__(self, loss: LeastSquares, rows: Ints, cols: Ints) -> None:
         self.loss = loss
         self.predictors, self.rows = unique_sorted(rows)
-        self.xt, self.cols = loss.x.rows(self.predictors), cols
+        self.cols, terms = cols, loss.x.term_count  # Every working set starts with all the terms.
+        self._xt, head = loss.x.rows(self.predictors[terms:]), terms * len(loss.yt)
         observed = NO_MATRIX if loss.observed is None else loss.observed
         self.kernel, self.vector, matrix = loss.kernel_for(self)
-        self.kernel_data = (self.xt, loss.yt, observed, self.rows, cols, self.vector, matrix)
+        entries, vector = (self.rows[head:] - terms, cols[head:]), self.vector[terms:]
+        self.kernel_data = self._xt, loss.yt, observed, *entries, vector, matrix, loss.x.terms
+
+    @cached_property
+    def xt(self) -> Floats:
+        return self.loss.x.rows(self.predictors) if self.loss.x.term_count else self._xt
 
     @property
     def flops(self) -> float:
         """The approximate cost of one evaluation of the loss and its gradient."""
-        (s, n), q = self.xt.shape, len(self.loss.yt)
-        least_squares = n * (4.0 * self.rows.size + 4 * q)
+        (s, n), q = self._xt.shape, len(self.loss.yt)
+        entries, terms = self.kernel_data[3].size, self.loss.x.terms[2].size
+        least_squares = 4.0 * (n * (entries + q) + q * terms)
         return 2 * least_squares + 2 * n * min(s, q) ** 2 if self.loss.coupled else least_squares
 
     def workspace(self) -> Floats:
@@ -186,7 +196,7 @@ class Evaluation:
 
     def dense(self) -> Floats:
         """B as a matrix with one row for each predictor of the restricted loss."""
-        b = np.zeros((len(self.restricted.xt), len(self.weighted_residuals)))
+        b = np.zeros((self.restricted.predictors.size, len(self.weighted_residuals)))
         b[self.restricted.rows, self.restricted.cols] = self.b
         return b
 
