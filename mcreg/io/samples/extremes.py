@@ -127,6 +127,9 @@ def _total_of(column: Floats) -> int | None:
     values = np.where(np.isnan(column), 0, column)
     row = int(np.abs(values).argmax())
     total, values[row] = values[row], 0
+    # A value that recurs is the top of a scale, which a few early values can happen to sum to.
+    if np.isclose(values, total, _ROUNDING, 0).any():
+        return None
     for terms in (values, values[:row]):
         if abs(terms.sum() - total) <= _ROUNDING * abs(total):
             # In a series of doublings, too, the largest value is the sum of the others.
