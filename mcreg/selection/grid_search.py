@@ -131,6 +131,7 @@ class GridSearch:
         if None not in axes.taus:
             asked, default = self._selection.refine, not self.splits.regression.grid.tau
             self._fit(next_points.finer_taus(self._errors_by_tau(), asked, default), ranks)
+        self._follow([self._best().curve], PATIENCE)
         return self._found()
 
     def _errors_by_tau(self) -> dict[float, float]:
@@ -193,10 +194,13 @@ class GridSearch:
             ErrorCurve(each, self._scorer, starts) for each in self._axes.settings(taus, ranks)
         ]
         self._curves += curves
-        while segments := self._next_segments(curves):
+        self._follow(curves, BRIEF_PATIENCE)
+        return self._best().curve.setting
+
+    def _follow(self, curves: list[ErrorCurve], patience: int) -> None:
+        while segments := self._next_segments(curves, patience):
             self._workers.expect((1 + len(self._folds)) * sum(map(self._expected_length, segments)))
             self._advance(segments)
-        return self._best().curve.setting
 
     def _expected_length(self, segment: _Segment) -> int:
         """For the progress bar, a guess at the values of λ that a curve has still to take."""
@@ -205,31 +209,32 @@ class GridSearch:
             return max(N_LAMBDA - len(curve.points), 3 * len(lambdas))
         return len(self._axes.lambdas) - len(curve.points)
 
-    def _next_segments(self, curves: list[ErrorCurve]) -> list[_Segment]:
+    def _next_segments(self, curves: list[ErrorCurve], patience: int) -> list[_Segment]:
         best, segments = least_error(curve.best for curve in self._curves), []
         for curve in reversed(curves):
             remaining = [] if curve.ended else self._axes.lambdas[len(curve.points) :]
-            if remaining and (length := self._length(curve, best.curve if best else curve)):
+            if remaining and (
+                length := self._length(curve, best.curve if best else curve, patience)
+            ):
                 segments.append((curve, remaining[:length]))
         return segments
 
-    def _length(self, curve: ErrorCurve, leader: ErrorCurve) -> int:
+    def _length(self, curve: ErrorCurve, leader: ErrorCurve, patience: int) -> int:
         """The look-ahead guides the paths of the largest τ, and the best path guides the others."""
         if not self._stops_early:
             return look_ahead.STRIDE
         if curve.setting.tau == self._curves[0].setting.tau:
-            guide = self._look_ahead(replace(curve.setting, tau=np.inf))
+            guide, patience = self._look_ahead(replace(curve.setting, tau=np.inf)), PATIENCE
         else:
             guide = Guide(leader.squares)
-        patience = PATIENCE if curve is leader else BRIEF_PATIENCE
         return next_points.further_lambdas(curve.squares, guide, patience)
 
     def _look_ahead(self, setting: Setting) -> Guide:
         if setting not in self._rough_paths:
-            share = look_ahead.SAMPLES / self.splits.data.weighted().group_count
-            repeat = self._folds[: len(self._folds) // self.splits.repeats]
-            folds = repeat[: int(np.ceil(share * len(repeat)))]
-            tasks = [(fold, setting, self._axes.lambdas) for fold in folds]
+            folds = look_ahead.folds_needed(
+                self.splits.data, len(self._folds) // self.splits.repeats
+            )
+            tasks = [(fold, setting, self._axes.lambdas) for fold in range(folds)]
             self._rough_paths[setting] = list(self._run(Splits.look_ahead, tasks))
         return Guide(look_ahead.by_fold(self._rough_paths[setting]), look_ahead.STRIDE)
 

@@ -12,12 +12,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mcreg.arrays import Floats
+from mcreg.data.dataset import Dataset
 from mcreg.estimators.setting import Setting
+from mcreg.options import Selection
 from mcreg.selection.holdout import Holdout
 from mcreg.solvers.working_set import WorkingSetTooLarge, solve
 
 STRIDE = 10  # values of λ from one fit to the next, which is half a decade of the default grid
-SAMPLES = 150  # so many held-out samples, or groups, are enough to show where the error is least
+_CELLS = 300  # so many held-out values of Y are enough to show where the error is least
 _TOL = 0.03
 _SATURATED = 0.05  # a training error below this share of the held-out error leaves little to learn
 _MOST_VALUES = 2**27  # of X in one working set, which take 1 GB
@@ -27,6 +29,12 @@ _MOST_VALUES = 2**27  # of X in one working set, which take 1 GB
 class RoughPath:
     squares: Floats  # the held-out sums of squares, at every `STRIDE`-th value of λ: fits × parts
     cut_short: bool  # whether it was stopped to save memory
+
+
+def folds_needed(data: Dataset, folds: int) -> int:
+    """How many folds look ahead. They hold out at least as much as one of the default folds."""
+    cells = data.weighted().group_count * np.mean(~np.isnan(data.y), axis=0).sum()
+    return min(int(np.ceil(folds * max(_CELLS / cells, 1 / Selection.folds))), folds)
 
 
 def rough_path(holdout: Holdout, setting: Setting, lambdas: list[float]) -> RoughPath:

@@ -13,8 +13,10 @@ from mcreg.arrays import Floats
 from mcreg.estimators.grid import TAU_REFINEMENT, refinements
 
 NEGLIGIBLE = 0.01  # a gain of this share of the error is not worth further fits
+_LEVEL = 0.0025  # the search for τ ends once its gains shrink to this share of the error
+_CLEAR_GAIN = 0.03  # finer steps of τ add a fraction of its gain, so they are tried only above this
 # A path goes so many values of λ past its least error. The smallest λ cost the most, so only the
-# path with the least error of all waits long.
+# paths of the largest τ, and in the end the best path, wait long.
 PATIENCE, BRIEF_PATIENCE = 5, 2
 
 
@@ -67,7 +69,7 @@ def next_tau(errors: dict[float, float], candidates: list[float]) -> float | Non
     lower = next((tau for tau in candidates if tau < last), None)
     if last == np.inf or lower is None:
         return lower
-    levelled = gains.size > 1 and gains[-1] < min(gains[-2], NEGLIGIBLE * abs(errors[last]))
+    levelled = gains.size > 1 and gains[-1] < min(gains[-2], _LEVEL * abs(errors[last]))
     if not gains[-1] > 0 or levelled:
         return None
     halved = last in candidates[1:] and _finite_tau_gains(errors)
@@ -87,4 +89,4 @@ def finer_taus(errors: dict[float, float], asked: bool, default_axis: bool) -> l
 
 def _finite_tau_gains(errors: dict[float, float]) -> bool:
     least = min(errors.values())
-    return errors[np.inf] > least + NEGLIGIBLE * abs(least)
+    return errors[np.inf] > least + _CLEAR_GAIN * abs(least)

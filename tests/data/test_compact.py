@@ -176,11 +176,10 @@ def test_a_method_that_needs_a_dense_x_says_so(monkeypatch, options):
     assert mcreg.cv(x.astype(np.int8), y, **GRID).selected["nonzero"]
 
 
-def test_a_large_working_set_stops_near_the_least_error(monkeypatch):
+def test_a_look_ahead_that_would_hold_too_much_of_x_says_so(monkeypatch):
     x, y = counts(400, 1500)
     whole = mcreg.cv(x, y, tau=np.inf, jobs=1, quiet=True)
-    monkeypatch.setattr("mcreg.selection.stopping._LARGE_WORKING_SET", 400 * 20)
-    monkeypatch.setattr("mcreg.selection.stopping._LARGE_X", 400 * 20)
+    monkeypatch.setattr("mcreg.selection.look_ahead._MOST_VALUES", 400 * 5)
     short = mcreg.cv(x, y, tau=np.inf, jobs=1, quiet=True)
-    assert short.selected["error"] == pytest.approx(whole.selected["error"], rel=1e-3)
-    assert short.path["predictors"].max() < whole.path["predictors"].max() / 2
+    assert short.selected == whole.selected
+    assert "cut short" in " ".join(set(short.run["notices"]) - set(whole.run["notices"]))

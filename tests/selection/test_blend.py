@@ -69,3 +69,14 @@ def test_compare_takes_the_names_of_cv_and_keeps_its_predictions():
     for method in ("ridge", "blend"):
         own = found["compare_predictions"].xs(method, level="method")[y.columns]
         assert_allclose(np.square(own - y).to_numpy().mean(), errors[method])
+
+
+def test_no_member_is_weakened_at_a_cost_in_error():
+    """Rare dosages enter just below the best λ, and the error then rises steeply."""
+    rng = np.random.default_rng(0)
+    dosages = rng.binomial(2, 0.01, (80, 200)) + np.abs(rng.normal(0, 0.01, (80, 200)))
+    x = np.c_[rng.normal(size=(80, 5)), dosages]
+    result = mcreg.cv(x, x[:, :4] + rng.normal(0, 0.7, (80, 4)), **BLEND)
+    least = result.tables["cv"].groupby("penalty")["error"].min()
+    for member in result.selected["members"]:
+        assert member["error"] <= 1.01 * least[member["penalty"]]

@@ -221,13 +221,23 @@ def test_a_predictor_in_large_units_does_not_rule_out_a_finite_tau():
     assert mcreg.cv(x, data["Y"], scale="none").tables["cv"]["tau"].nunique() > 1
 
 
-def test_no_finite_tau_is_tried_where_huge_coefficients_predict_well():
+def test_a_finite_tau_is_tried_however_large_the_coefficients():
     x, y = hidden_contrast()
     result = mcreg.cv(x, y)
-    assert result.tables["cv"]["tau"].unique().tolist() == [np.inf]
-    assert result.run["covariance_model"]["verdict"] == "not tried"
-    assert "it was not tried" in " ".join(result.summary().split())
-    assert result.selected["error"] <= mcreg.cv(x, y, tau="100,10,1").selected["error"]
+    assert result.run["covariance_model"]["tau"] > 1e4
+    assert result.selected["error"] <= mcreg.cv(x, y, tau="inf,100,10,1").selected["error"]
+
+
+@pytest.mark.parametrize("options", [{}, {"loss": "likelihood", "reweight": True}], ids=str)
+def test_one_extreme_error_variance_does_not_hide_a_useful_tau(options):
+    data = mcreg.simulate(n=100, p=40, q=30, setting=0.6)
+    x, y = data["X"].assign(useless=np.cos(np.arange(100))), data["Y"]
+
+    def error(variance, **more):
+        sheet = {"predictor": x.columns, "error_variance": [0.6] * 40 + [variance]}
+        return mcreg.cv(x, y, predictors=sheet, **options, **more).selected["error"]
+
+    assert error(1e6) < 1.001 * error(1e6, tau="inf,30,10,3,1")
 
 
 def test_the_search_starts_above_100_where_many_responses_share_their_predictors():

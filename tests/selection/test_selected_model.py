@@ -39,3 +39,16 @@ def test_the_predictions_are_the_selected_models_on_a_plateau(seed):
 def test_no_penalty_in_a_list_ignores_the_lambdas_of_the_others():
     cv = mcreg.cv(*oracles.problem(), penalty="lasso,none", lambda_="1,0.5", tau="inf").tables["cv"]
     assert cv["lambda"].tolist() == [1, 0.5, 0]
+
+
+@pytest.mark.parametrize("penalty", ["lasso", "group"])
+def test_a_response_on_a_tenth_of_the_samples_does_as_well_as_alone(penalty):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(4000, 50))
+    y = x[:, :6] + rng.normal(size=(4000, 6))
+    y[100:1000, 0] = np.nan
+    together, alone = (
+        mcreg.cv(x[:n], y[:n, :q], penalty=penalty).predict(x[1000:], truth=y[1000:, :q])["r2"][0]
+        for n, q in ((1000, 6), (100, 1))
+    )
+    assert together > alone - 0.05
