@@ -2,12 +2,12 @@
 
 The covariance is LL' + Ψ, with a few columns in L and a diagonal Ψ. It is fitted to the observed
 cells by the EM algorithm (Rubin and Thayer 1982), with a ridge penalty on L. The number of factors
-doubles for as long as that raises the likelihood of some held-out cells.
+grows for as long as that raises the likelihood of some held-out cells.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from mcreg.arrays import Floats
 from mcreg.data.moments import Moments
 from mcreg.linear_algebra import thin_svd
 
-_STEPS = 8  # of EM, which starts from the principal components and has little left to do
+_TOL = 0.02  # EM stops once a step lowers the unique variances by less than this share
 _HELD_OUT = 0.2  # of the observed cells
 
 
@@ -30,7 +30,7 @@ def completed(values: Floats) -> tuple[Floats, Floats]:
         return values, np.zeros(values.shape[1])
     spread = Moments.of(values, np.ones(len(values)))
     standardised = (values - spread.mean) / np.where(spread.varies, spread.sd, 1)
-    model = FactorModel.of(standardised, _best_rank(standardised, generator))
+    model = _best_model(standardised, generator).fitted(standardised)
     scores, covariances = model.posterior(standardised)
     noise = np.linalg.cholesky(covariances) @ generator.standard_normal((*scores.shape, 1))
     draws = model.means + (scores + noise[:, :, 0]) @ model.loadings.T
@@ -39,15 +39,19 @@ def completed(values: Floats) -> tuple[Floats, Floats]:
     return filled, model.leverage * missing.mean(axis=0)
 
 
-def _best_rank(values: Floats, generator: np.random.Generator) -> int:
-    held_out = generator.random(values.shape) < _HELD_OUT
+def _best_model(values: Floats, generator: np.random.Generator) -> FactorModel:
+    seen, q = ~np.isnan(values), values.shape[1]
+    held_out = np.zeros(seen.shape, bool)
+    held_out[seen] = generator.permutation(np.arange(seen.sum()) < _HELD_OUT * seen.sum())
     training, test = (np.where(cells, np.nan, values) for cells in (held_out, ~held_out))
-    rank, least = 0, FactorModel.of(training, 0).deviance(training, test)
-    while (more := min(max(2 * rank, 1), min(values.shape) - 1)) > rank:
-        if not (deviance := FactorModel.of(training, more).deviance(training, test)) < least:
+    best = FactorModel(np.zeros(q), np.zeros((q, 0)), np.ones(q), np.zeros(q)).fitted(training)
+    least = best.deviance(training, test)
+    while (room := min(values.shape) - 1 - best.rank) > 0:
+        larger = best.extended(training, min(best.rank // 2 + 1, room)).fitted(training)
+        if not (deviance := larger.deviance(training, test)) < least:
             break
-        rank, least = more, deviance
-    return rank
+        best, least = larger, deviance
+    return best
 
 
 @dataclass(frozen=True)
@@ -57,22 +61,31 @@ class FactorModel:
     unique_variances: Floats
     leverage: Floats  # for each column, its effective number of parameters per observed value
 
-    @classmethod
-    def of(cls, values: Floats, rank: int) -> FactorModel:
-        """Fit standardised values. A column's gaps would shrink its loadings, which is undone."""
-        (n, q), share = values.shape, (~np.isnan(values)).mean(axis=0).clip(1 / len(values))
-        _, singular, vt = thin_svd(np.nan_to_num(values) / np.sqrt(n))
-        loadings = np.zeros((q, rank))
-        loadings[:, : singular.size] = (vt.T * singular)[:, :rank] / np.sqrt(share)[:, None]
-        model = cls(np.zeros(q), loadings, np.full(q, 0.5), np.zeros(q))
-        for _ in range(_STEPS if rank else 1):
-            model = model._improved(values)
+    @property
+    def rank(self) -> int:
+        return self.loadings.shape[1]
+
+    def extended(self, values: Floats, factors: int) -> FactorModel:
+        """The model with further factors, which start as the residuals' principal components."""
+        residuals = values - self.means - self.posterior(values)[0] @ self.loadings.T
+        _, singular, vt = thin_svd(np.nan_to_num(residuals))
+        added = (vt.T * singular)[:, :factors] / np.sqrt((~np.isnan(values)).sum(0).clip(1))[
+            :, None
+        ]
+        added = np.pad(added, ((0, 0), (0, factors - added.shape[1])))
+        return replace(self, loadings=np.hstack([self.loadings, added]))
+
+    def fitted(self, values: Floats) -> FactorModel:
+        """The model that EM reaches from this one, on standardised values."""
+        before, model = self, self._improved(values)
+        while np.log(before.unique_variances / model.unique_variances).mean() > _TOL:
+            before, model = model, model._improved(values)
         return model
 
     def posterior(self, values: Floats) -> tuple[Floats, Floats]:
         """The mean and the covariance matrix of each row's factors, given its observed values."""
-        weights, rank = ~np.isnan(values) / self.unique_variances, self.loadings.shape[1]
-        precisions = np.tensordot(weights, _outer(self.loadings), 1) + np.eye(rank)
+        weights = ~np.isnan(values) / self.unique_variances
+        precisions = np.tensordot(weights, _outer(self.loadings), 1) + np.eye(self.rank)
         covariances = np.linalg.inv(precisions)
         evidence = (weights * np.nan_to_num(values - self.means)) @ self.loadings
         return np.einsum("ijk,ik->ij", covariances, evidence), covariances

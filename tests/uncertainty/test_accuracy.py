@@ -67,3 +67,12 @@ def test_a_sample_that_dominates_the_error_is_named():
         result.tables["cv_samples"].set_index("id")["share"][y.index], squares / squares.sum()
     )
     assert any("'s07'" in notice and "%" in notice for notice in result.run["notices"])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_wild_grid_points_do_not_inflate_the_expected_error(seed):
+    rng = np.random.default_rng(seed)
+    counts = rng.poisson(rng.lognormal(0, 2.7, (80, 200))) * (rng.random((80, 200)) < 0.3)
+    x = np.c_[rng.normal(size=(80, 5)), counts]
+    result = mcreg.cv(x, x[:, :4] + rng.normal(0, 0.7, (80, 4)), keep_extremes=True)
+    assert result.run["expected_error"] < 1.5 * result.selected["error"]

@@ -62,3 +62,20 @@ def test_an_unusual_covariate_is_flagged():
     found = result.predict(x[:2], samples={"age": [75, 400]}, diagnostics=True)
     assert found["flag"].tolist() == [False, True]
     assert found["predictor"][1] == "age"
+
+
+def test_skewed_predictors_are_seldom_flagged():
+    rng = np.random.default_rng(0)
+    x = rng.poisson(rng.lognormal(rng.normal(0, 2, 150), 2, (580, 150)))
+    x = x * (rng.random(x.shape) < 0.4)
+    x = x / x.sum(axis=1, keepdims=True)
+    result = mcreg.cv(x[:80], x[:80, :4] / x[:, :4].std(axis=0) + rng.normal(size=(80, 4)))
+    assert result.predict(x[80:], diagnostics=True)["flag"].mean() < 0.08
+
+
+def test_new_subjects_pass_where_there_are_few_and_other_units_do_not():
+    rng, subject = np.random.default_rng(0), np.r_[np.arange(100) // 10, 10:310]
+    x = rng.normal(size=(310, 100))[subject] + rng.normal(0, 0.2, (400, 100))
+    result = mcreg.cv(x[:100], x[:100, :3] + rng.normal(size=(100, 3)), groups=subject[:100])
+    assert result.predict(x[100:], diagnostics=True)["flag"].mean() < 0.1
+    assert result.predict(3 * x[100:], diagnostics=True)["flag"].mean() > 0.9

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn import linear_model
 
-from mcreg.uncertainty.ridge import Ridge
+from mcreg.uncertainty.ridge import Columns, Ridge
 
 PENALTY = 0.7
 cases = given(st.integers(0, 10**6), st.sampled_from([2, 5, 30]), st.booleans())
@@ -19,7 +19,6 @@ def draw(seed, features, grouped):
 
 
 def refit(x, y, weights, rows):
-    rows = rows & ~np.isnan(y)
     return linear_model.Ridge(PENALTY).fit(x[rows], y[rows], weights[rows])
 
 
@@ -31,18 +30,23 @@ def left_out(x, y, weights, groups):
 
 
 @cases
-def test_residuals_and_predictions_with_gaps_in_the_targets(seed, features, grouped):
-    rng, x, weights, groups = draw(seed, features, grouped)
-    y, new = rng.normal(size=(len(x), 3)), rng.normal(size=(2, features))
-    y[:1, 1] = y[rng.choice(len(x), 6, replace=False), 2] = np.nan
-    residuals, predictions = Ridge(x, weights, groups).fit(y, new, np.array([PENALTY]))
-    for k, own in enumerate(y.T):
-        assert_allclose(residuals[0, :, k], left_out(x, own, weights, groups), atol=1e-8)
-        assert_allclose(predictions[0, :, k], refit(x, own, weights, True).predict(new), atol=1e-8)
+def test_residuals_and_predictions_of_any_hidden_columns(seed, features, grouped):
+    rng, values, weights, groups = draw(seed, features, grouped)
+    hidden, new = (
+        rng.permutation(features) < rng.integers(1, features),
+        rng.normal(size=(2, features)),
+    )
+    residuals, predictions = Ridge(Columns(values, weights, groups), PENALTY).fit(hidden, new)
+    x, everyone = values[:, ~hidden], slice(None)
+    for k, y in list(enumerate(values[:, hidden].T))[:2]:
+        assert_allclose(residuals[:, k], left_out(x, y, weights, groups), atol=1e-8)
+        expected = refit(x, y, weights, everyone).predict(new[:, ~hidden])
+        assert_allclose(predictions[:, k], expected, atol=1e-8)
 
 
 @cases
 def test_each_feature_on_the_others(seed, features, grouped):
     _, x, weights, groups = draw(seed, features, grouped)
     expected = left_out(x[:, 1:], x[:, 0], weights, groups)
-    assert_allclose(Ridge(x, weights, groups).each_on_the_others(PENALTY)[:, 0], expected, 1e-7)
+    found = Ridge(Columns(x, weights, groups), PENALTY).each_on_the_others()
+    assert_allclose(found[:, 0], expected, 1e-7)

@@ -68,3 +68,11 @@ def test_a_barely_observed_response_is_named():
     x, y = oracles.frames(n=60)
     y.iloc[4:, 2] = np.nan
     assert "Fewer than 10 samples have a value of 'y3'," in notices(mcreg.cv(x, y, tau="inf"))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_signal_in_one_response_among_many_that_share_their_noise(seed):
+    rng = np.random.default_rng(seed)
+    x, y = rng.normal(size=(100, 50)), rng.normal(size=(100, 20)) + rng.normal(0, 1.5, (100, 1))
+    y[:, 0] = 1.5 * x[:, 0] + rng.normal(size=100)
+    assert claims_signal(x, y)
