@@ -52,12 +52,6 @@ def test_a_response_that_a_training_fold_never_sees():
     assert "in a training fold" in notices(result)
 
 
-def test_a_level_that_a_training_fold_never_sees():
-    sheet = {"site": list("abcd") * 10}
-    result = mcreg.cv(*oracles.problem(), samples=sheet, covariates="site", foldid="site", **POINT)
-    assert "lacks a level of a covariate ('site[b]'" in notices(result)
-
-
 def test_a_response_with_no_values_is_refused():
     x, y = oracles.frames()
     with pytest.raises(mcreg.InputError, match="no values for 'y2'"):

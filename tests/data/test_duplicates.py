@@ -73,6 +73,52 @@ def test_discrete_data_have_no_copies(n):
 def test_exactly_the_equal_rows_are_found(seed, p, genotypes):
     rng = np.random.default_rng(seed)
     x = 1.0 * rng.integers(0, 3, (30, p + 30)) if genotypes else rng.normal(size=(30, p))
-    x[0, 0], rows = np.nan if p > 3 else 0.0, np.r_[:30, rng.integers(0, 30, 4)]
+    x[0, 0], rows = np.nan if p > 3 else 0.0, np.r_[:30, rng.permutation(60)[:4] % 30]
     labels = copies(Dataset.of(x[rows], rng.normal(size=(30, 2))[rows]))
     assert np.array_equal(labels[:, None] == labels, rows[:, None] == rows)
+
+
+def with_ties(kind, rng, n):
+    """Independent samples, many of which have equal responses or equal predictors."""
+    x, noise = rng.normal(size=(n, 8)), rng.normal(size=(n, 3))
+    if kind == "zeros":
+        return x, (x[:, :1] + x[:, 1:2] > 0) * np.exp(1 + 0.25 * (x[:, 2:5] + noise))
+    if kind == "ratings":
+        return x, np.clip(np.round(1.5 * x[:, :1] + 0.5 * noise), 0, 4)
+    if kind == "rounded":
+        return x, np.round(x[:, :1] + 0.5 * noise[:, :1], 2)
+    levels = np.arange(n) % rng.choice([7, 12, 20])
+    if kind == "doses":  # The untreated animals have no response at all.
+        return np.c_[levels, np.sqrt(levels)], np.c_[levels > 0] * (np.c_[levels] / 3 + noise)
+    haplotypes = rng.integers(0, 3, (20, 40))[levels] * 1.0
+    return haplotypes, haplotypes[:, :3] + 0.3 * noise
+
+
+@given(
+    st.sampled_from(["zeros", "ratings", "rounded", "doses", "haplotypes"]),
+    st.integers(0, 999), st.sampled_from([60, 84, 200]),
+)  # fmt: skip
+def test_a_tiny_jitter_in_y_does_not_change_the_error(kind, seed, n):
+    x, y = with_ties(kind, rng := np.random.default_rng(seed), n)
+    jittered = y + 1e-6 * y.std(axis=0) * rng.normal(size=y.shape)
+    tied, free = (mcreg.cv(x, each, tau="inf", jobs=1) for each in (y, jittered))
+    assert tied.selected["error"] == pytest.approx(free.selected["error"], rel=0.01)
+    assert "Duplicated samples" not in notices(tied)
+
+
+@pytest.mark.parametrize("q", [1, 3])
+def test_repeated_scans_are_found_under_a_varying_baseline(q):
+    rng, specimen = np.random.default_rng(0), np.arange(120) // 3
+    x = rng.normal(size=(40, 150))[specimen] + rng.normal(0, 0.2, (120, 150))
+    x += 30 * rng.normal(size=(120, 2)) @ np.vander(np.linspace(-1, 1, 150), 2).T
+    labels = copies(Dataset.of(x, rng.normal(size=(40, q)).round(3)[specimen]))
+    assert (labels[::3].repeat(3) == labels).all()
+
+
+def test_a_pair_of_copies_moves_no_other_sample():
+    x, y = np.hsplit(np.random.default_rng(0).normal(size=(50, 8)), [5])
+    before = mcreg.cv(x, y, tau="inf").tables["folds"]["fold"]
+    x[7], y[7] = x[3], y[3]
+    after = mcreg.cv(x, y, tau="inf").tables["folds"]["fold"]
+    assert after.iloc[3] == after.iloc[7]
+    assert (before != after).sum() <= 1

@@ -102,8 +102,8 @@ def test_copies_of_the_samples_add_no_evidence():
     x, y = oracles.problem(n=50)
     once, twice = mcreg.infer(x, y), mcreg.infer(np.r_[x, x], np.r_[y, y])
     ratios = effects_of(twice)["se"] / effects_of(once)["se"]
-    assert 0.9 < ratios.median() < 1.2
-    assert "treated as repeated measures" in twice.run["notices"][-1]
+    assert ratios.to_numpy() == pytest.approx(1)
+    assert "Only the first of each was used" in " ".join(twice.run["notices"])
 
 
 def test_an_unpenalised_predictor_is_always_adjusted_for():

@@ -57,7 +57,7 @@ def test_cocos_path_ends_without_failing(here):
     path = result.tables["path"]
     assert path["converged"].all()
     assert 5 < path.groupby("error_variance").size().max() < 40
-    assert any("no minimum" in notice for notice in result.run["notices"])
+    assert any("no usable minimum" in notice for notice in result.run["notices"])
     point = {"error_variance": 0.3, "lambda_": path["lambda"][4]}
     assert mcreg.load("out").coef(**point).equals(result.coef(**point))
 
@@ -66,7 +66,26 @@ def test_cv_says_when_cocos_path_is_cut_short():
     data = mcreg.simulate(n=60, p=80, q=5, seed=2, setting=0.2)
     result = mcreg.cv(data["X"], data["Y"], loss="coco", error_variance=0.9)
     assert result.selected["lambda"] == result.tables["cv"].query("converged")["lambda"].min()
-    assert "no minimum below some lambda" in " ".join(result.run["notices"])
+    assert "no usable minimum below some lambda" in " ".join(result.run["notices"])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_fit_that_has_blown_up_is_selected(seed):
+    """The errors are correlated, so subtracting their variances leaves negative eigenvalues."""
+    rng = np.random.default_rng(seed)
+    true = rng.normal(size=(1500, 4)) @ rng.normal(size=(4, 12)) / 2
+    errors = 0.7 * rng.normal(size=(1500, 12)) + 0.7 * rng.normal(size=(1500, 2)).repeat(6, axis=1)
+    y = true[:, :5] + rng.normal(size=(1500, 5))
+    result = mcreg.cv(true + errors, y, loss="coco", error_variance=0.98)
+    assert result.tables["cv_responses"]["r2"].min() > -0.5
+
+
+def test_a_large_correction_of_an_unreliable_predictor_has_not_diverged():
+    true, error, noise = np.random.default_rng(0).normal(size=(3, 50_000, 1))
+    fit = mcreg.fit(
+        true + 2 * error, true + 0.5 * noise, loss="coco", error_variance=4, lambda_=1e-3
+    )
+    assert oracles.slopes(fit).item() == pytest.approx(1, abs=0.1)
 
 
 def test_an_error_variance_above_a_predictors_own_is_named():

@@ -50,7 +50,8 @@ def test_the_files_and_their_columns():
         "path": "penalty,tau,lambda,rank,nonzero,predictors,objective,kkt,converged,iterations",
         "cv": "penalty,tau,lambda,rank,error,se,nonzero,converged",
         "cv_folds": "penalty,tau,lambda,rank,fold,error,repeat",
-        "cv_responses": "response,n,mse,r2,rmse,bias,r,r2_lower,r2_upper,r2_given",
+        "cv_responses": "response,n,mse,r2,rmse,bias,r,r2_lower,r2_upper,r2_given,"
+        "r2_covariates,r2_gain,r2_gain_lower,r2_gain_upper",
         "cv_samples": "id,share,response",
         "cv_predictions": "id,y1,y2,y3,y4",
         "folds": "id,fold",
