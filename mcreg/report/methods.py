@@ -203,8 +203,7 @@ def _cv(subject: Subject, cite: Citations) -> Iterator[str]:
     yield "Means and scales were estimated within each training set."
     if options["select"] == "blend":
         yield (
-            "One model for each penalty, at about 0.7 times its best λ (0.49 times for ridge), "
-            "entered a "
+            "One model for each penalty, at or somewhat below its best λ, entered a "
             f"weighted average. Its nonnegative weights were fitted by stacking{cite('stacking')}, "
             "and its error in each fold was measured with weights from the other folds."
         )
