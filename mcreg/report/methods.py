@@ -207,8 +207,6 @@ def _cv(subject: Subject, cite: Citations) -> Iterator[str]:
             f"weighted average. Its nonnegative weights were fitted by stacking{cite('stacking')}, "
             "and its error in each fold was measured with weights from the other folds."
         )
-        if run.get("covariance_model"):
-            yield "A member had a finite τ only if that was clearly better than τ = ∞."
     elif tuned:
         yield f"We selected {_RULES[options['select']]}."
     yield from _model(subject)

@@ -26,15 +26,12 @@ _PRIOR_SAMPLES = 3
 
 
 def member(found: PenaltySearch) -> Selected:
-    """A penalty's model for the blend. It has a finite τ only if that is clearly better.
+    """A penalty's model for the blend.
 
     Averaging lowers the variance, and the final fit has more samples than a fold. So a member does
     best with the weakest penalty that costs it next to nothing in cross-validation.
     """
-    best = found.best
-    if (test := found.covariance_test) and not test.beyond_noise:
-        best = test.least_squares
-    return best.curve.weakest_within(NEGLIGIBLE)
+    return found.best.curve.weakest_within(NEGLIGIBLE)
 
 
 def blend(members: list[Validated], data: Dataset, folds: Ints, overall: Scaling) -> Validated:
