@@ -31,11 +31,10 @@ class Undetermined:
         return self._by_response((self.directions * np.r_[1, widths]).T, q)
 
     def _by_response(self, changes: Floats, q: int) -> Bools:
-        found = np.zeros((len(changes), q), bool)
-        for k in np.unique(self.responses):
-            changed = (np.abs(changes[:, self.responses == k]) > _ROUNDING).any(axis=1)
-            found[changed, slice(None) if k == EVERY_RESPONSE else k] = True
-        return found
+        found = np.zeros((len(changes), q + 1), bool)  # The last column is for every response.
+        rows, directions = np.nonzero(np.abs(changes) > _ROUNDING)
+        found[rows, self.responses[directions]] = True
+        return found[:, :q] | found[:, [EVERY_RESPONSE]]
 
     def matrices(self) -> dict[str, Floats]:
         return {"undetermined": np.column_stack([self.responses + 1, self.directions])}

@@ -72,6 +72,21 @@ class LeastSquares:
         """The approximate diagonal of the Hessian, with one value for each row of B."""
         return 2 * self.x.squares
 
+    def observed_shares(self, rows: Ints, cols: Ints) -> Floats:
+        """The share of its row's curvature that each entry has, as its response has gaps."""
+        return self._observed_shares[np.minimum(rows, self.x.term_count), cols]
+
+    @cached_property
+    def _observed_shares(self) -> Floats:
+        """A row for each term, and one for all predictors. An entry with no data keeps a 1."""
+        assert self.observed is not None
+        squares = np.square(self.x.rows(np.arange(self.x.term_count)))
+        squares = np.vstack(
+            [squares, squares.sum(axis=0) if squares.size else self.observed.any(0)]
+        )
+        shares = squares @ self.observed.T / squares.sum(axis=1, keepdims=True)
+        return np.where(shares > _RCOND, shares, 1)
+
     def restrict(self, rows: Ints, cols: Ints) -> RestrictedLoss:
         return RestrictedLoss(self, rows, cols)
 

@@ -93,6 +93,8 @@ class Subproblem:
             self._factors = self._factors * objective.adaptive[blocks]
         self.parameters = self.penalty.parameters(objective.block_size)
         self._curvature = objective.loss.row_curvature[rows]
+        if objective.block_size == 1 and objective.loss.observed is not None:
+            self._curvature = self._curvature * objective.loss.observed_shares(rows, cols)
         self.set_lambda(lam)
 
     def set_lambda(self, lam: float) -> None:
