@@ -42,3 +42,8 @@ def orthogonal_columns(gram: Floats, order: Ints) -> Ints:
     for j in order:
         taken[j] = norms[j] > 0 and not overlaps[j, taken].any()
     return np.flatnonzero(taken)
+
+
+def spectral_norm(matrix: Floats) -> float:
+    gram = matrix.T @ matrix if len(matrix) > matrix.shape[1] else matrix @ matrix.T
+    return float(np.sqrt(np.linalg.eigvalsh(gram).max(initial=0)))

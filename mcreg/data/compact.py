@@ -21,6 +21,11 @@ _DOUBLE_CANCELLATION = 1e4
 
 
 class CompactMatrix(StoredMatrix):
+    is_compact = True
+
+    def for_products(self) -> CompactMatrix:
+        return self
+
     @abstractmethod
     def transposed_times(self, a: Floats, centre: Floats, scale: Floats) -> Floats:
         """((X − centre) × scale)'a, with at least the precision of `a`.

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from mcreg.arrays import Floats, Ints, chunks
-from mcreg.data.storage import DenseMatrix, StoredMatrix
+from mcreg.data.storage import StoredMatrix, stored
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Dataset:
     ) -> Dataset:  # fmt: skip
         n, p = x.shape
         return cls(
-            x if isinstance(x, StoredMatrix) else DenseMatrix(x),
+            stored(x),
             np.arange(n),
             np.ascontiguousarray(y),
             np.empty((n, 0)) if z is None else z,

@@ -9,11 +9,9 @@ from numba import types
 
 from mcreg.arrays import Floats, Ints, aligned, chunk_length, chunks, padded
 from mcreg.compiled import INDICES, MATRIX, OUT_MATRIX, VECTOR, kernel
-from mcreg.data.compact import CompactMatrix
 from mcreg.data.dataset import Dataset
 from mcreg.data.design import DesignMatrix
 from mcreg.data.scaling import Scaling
-from mcreg.data.storage import SinglePrecisionCopy
 
 # A dot product in single precision is off by at most this share of its vectors' norms.
 _SINGLE_PRECISION = 2e-7
@@ -25,7 +23,6 @@ class StandardisedDesign(DesignMatrix):
         """Each sample is multiplied by its entry of `root_weights`."""
         self._data, self._scaling, self._root_weights = data, scaling, root_weights
         self._terms = np.asfortranarray(scaling.terms(data.z))
-        self._is_compact = isinstance(data.x, CompactMatrix)
         self._inverse_scale = scaling.x_varies / scaling.x_unit
         self.variables = scaling.predictors.size
 
@@ -34,7 +31,7 @@ class StandardisedDesign(DesignMatrix):
         out, predictors = aligned(which.size, padded(n)), scaling.predictors[which]
         out[:, n:] = 0
         # A compact X is expanded to be read, which in one piece would double the memory.
-        step = chunk_length(n) if self._is_compact else max(predictors.size, 1)
+        step = chunk_length(n) if data.x.is_compact else max(predictors.size, 1)
         for start in range(0, predictors.size, step):
             part = predictors[start : start + step]
             _standardise(
@@ -54,7 +51,7 @@ class StandardisedDesign(DesignMatrix):
         norm = np.sqrt(np.einsum("ik,ik->k", a, a).max())
         if 0 < _SINGLE_PRECISION * norm * np.sqrt(self.squares.max()) <= slack < 1e30 * norm:
             return self._times_as_stored(a, norm, np.float32)
-        if self._is_compact and 0 < norm < np.inf:
+        if self._data.x.is_compact and 0 < norm < np.inf:
             return self._times_as_stored(a, norm, np.float64)
         product = np.empty((self.variables, a.shape[1]))
         for part in chunks(self.variables, self._root_weights.size):
@@ -69,23 +66,18 @@ class StandardisedDesign(DesignMatrix):
         on_all_rows: Floats = np.zeros((data.x.shape[0], a.shape[1]), precision)
         on_all_rows[data.x_rows] = root * (normalised - terms @ (terms.T @ normalised))
         scale = self._inverse_scale * norm
-        product = self._stored.transposed_times(on_all_rows, scaling.x.mean, scale)
+        product = data.x.for_products().transposed_times(on_all_rows, scaling.x.mean, scale)
         if self.variables != len(product):
             product = product[scaling.predictors]
         for part in self._need_standardising:
             product[part] = self.rows(part) @ a
         return product
 
-    @property
-    def _stored(self) -> CompactMatrix | SinglePrecisionCopy:
-        x = self._data.x
-        return x if isinstance(x, CompactMatrix) else x.single_precision()
-
     @cached_property
     def _need_standardising(self) -> list[Ints]:
         """The variables that the product with the stored X does not serve, in chunks."""
         scaling = self._scaling
-        inexact = self._stored.loses_digits(scaling.x, scaling.x_residual_sd)
+        inexact = self._data.x.for_products().loses_digits(scaling.x, scaling.x_residual_sd)
         which = np.flatnonzero(inexact[scaling.predictors])
         return [which[part] for part in chunks(which.size, self._root_weights.size)]
 

@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from threading import Lock
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,10 +40,17 @@ def gather(values: NDArray[Any], rows: Ints, columns: Ints) -> NDArray[Any]:
     return taken.T if by_column else taken
 
 
+class Multiplier(Protocol):
+    def transposed_times(self, a: Floats, centre: Floats, scale: Floats) -> Floats: ...
+
+    def loses_digits(self, moments: Moments, residual_sd: Floats) -> Bools: ...
+
+
 class StoredMatrix(ABC):
     """Samples × predictors. A missing value reads as NaN."""
 
     shape: tuple[int, int]
+    is_compact = False  # whether reading all of it in double precision would take more memory
 
     @abstractmethod
     def take(self, rows: Ints, columns: Ints) -> Floats:
@@ -72,8 +79,8 @@ class StoredMatrix(ABC):
             [extremes(self.take(rows, part)) for part in chunks(self.shape[1], rows.size)]
         )
 
-    def single_precision(self) -> SinglePrecisionCopy:
-        """The copy that screens predictors, which is made when a fit first asks for it."""
+    def for_products(self) -> Multiplier:
+        """What gives X'a quickly. By default it is a copy, made when a fit first asks for it."""
         with _COPYING:
             return self._single_precision
 
@@ -102,6 +109,10 @@ class DenseMatrix(StoredMatrix):
     @cached_property
     def missing_cells(self) -> int:
         return int(np.isnan(self.values).sum()) if np.isnan(self.values.sum()) else 0
+
+
+def stored(values: Floats | StoredMatrix) -> StoredMatrix:
+    return values if isinstance(values, StoredMatrix) else DenseMatrix(values)
 
 
 @dataclass(frozen=True)

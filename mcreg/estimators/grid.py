@@ -14,6 +14,7 @@ from mcreg.estimators.base import FittedModel
 from mcreg.estimators.problem import Problem
 from mcreg.estimators.requirements import require_unique_fit
 from mcreg.estimators.setting import Setting
+from mcreg.linear_algebra import spectral_norm
 from mcreg.options import Grid
 from mcreg.options.model import LAMBDA_RATIO, N_LAMBDA
 
@@ -90,9 +91,7 @@ def search_ranks(problem: Problem, fit_ranks: Callable[[Ranks], int | None]) -> 
 
 def taus_to_search(problem: Problem, least_squares: FittedModel) -> list[float]:
     """Decreasing values of τ, from the least that is well above ‖B'ΦB‖₂, and at least 3 τ₀."""
-    root = problem.error_carrying_rows(least_squares)
-    gram = root @ root.T if len(root) < root.shape[1] else root.T @ root
-    start = _FIRST_TAU * np.linalg.eigvalsh(gram).max(initial=0)
+    start = _FIRST_TAU * spectral_norm(problem.error_carrying_rows(least_squares)) ** 2
     first = next(step for step in count(1) if _tau_at(problem, step) >= start)
     return [_tau_at(problem, step) for step in range(first, _LEAST_TAU_STEP - 1, -1)]
 

@@ -7,6 +7,7 @@ an objective, which is all that the solver sees, and each solution into a `Fitte
 from __future__ import annotations
 
 from copy import copy
+from typing import cast
 
 import numpy as np
 
@@ -61,7 +62,8 @@ class Problem:
         self.tau0 = float(f"{tau0 * self._typical_phi[scaling.predictors].mean():.12g}")
 
         root = np.sqrt(data.weights / data.weights.sum())
-        terms, term_rotation = np.empty((root.size, 0)), np.empty((0, 0))
+        terms: Floats = np.empty((root.size, 0))
+        term_rotation: Floats = np.empty((0, 0))
         if scaling.fixed_rows:
             terms, term_rotation = sparse_basis(data.z, scaling.terms(data.z), root)
         terms, x, y = _scaled(data, scaling, root, terms * scaling.x_pooled_sd)
@@ -138,7 +140,7 @@ class Problem:
             return penalty
         return Constrained(
             penalty.alpha,
-            row_penalty=penalty if isinstance(penalty, Group) else Group(),
+            row_penalty=Group() if penalty.is_zero else cast(Group, penalty),
             rank=min(rank or self.responses, len(self.yt)),
             max_rows=most or self.x.variables,
             unpenalised_rows=self.scaling.fixed_rows,

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from mcreg.data.compact import CompactMatrix
 from mcreg.data.condensing import is_tall
 from mcreg.data.dataset import Dataset
 from mcreg.data.moments import COLLINEAR
@@ -11,7 +10,6 @@ from mcreg.estimators.problem import OWN_COPY, Problem
 from mcreg.losses import LOSSES
 from mcreg.options import Model
 from mcreg.penalties import members, penalty_type
-from mcreg.penalties.base import SparsePenalty
 from mcreg.resources import require_memory
 
 _DENSE_COPIES = 4  # the standardised X, and the input, output and workspace of its SVD
@@ -23,7 +21,7 @@ def require_room(data: Dataset, model: Model, folds: int) -> None:
     It needs the data and their copies, what each fold keeps, and a few matrices of the size of B.
     A compact X is not copied, unless the model works on all of X at once.
     """
-    (n, p, q), compact = data.shape, isinstance(data.x, CompactMatrix)
+    (n, p, q), compact = data.shape, data.x.is_compact
     rows = n if np.isnan(data.y).any() else min(n, p + q)
     rotated = any(penalty_type(name).rotation_invariant for name in members(model.penalty))
     own = min(rows * p, OWN_COPY) + 3 * rows * q + rotated * p * min(n, p) + model.adaptive * p * q
@@ -41,7 +39,7 @@ def require_room(data: Dataset, model: Model, folds: int) -> None:
 def _needing_dense_x(model: Model) -> str | None:
     """The option, if any, under which the solver has no working set of predictors."""
     for name in members(model.penalty):
-        if not issubclass(penalty_type(name), SparsePenalty):
+        if not penalty_type(name).selects:
             return f"--penalty {name}"
     return f"--loss {model.loss}" if LOSSES[model.loss].max_predictors else None
 

@@ -205,8 +205,8 @@ def _add_term_products(out: Floats, terms: Terms, a: Floats, observed: Floats) -
                     total += values[first + i] * a[k, i] * observed[k, i]
             else:
                 for e in range(first, stop):
-                    i = np.uintp(samples[e])
-                    total += values[e] * a[k, i] * observed[k, i]
+                    sample = np.uintp(samples[e])
+                    total += values[e] * a[k, sample] * observed[k, sample]
             out[t * q + k] += total
 
 

@@ -91,7 +91,8 @@ class Penalty(ABC):
     by_row_norm: ClassVar[bool] = False  # whether the penalty depends only on the rows' norms
     low_rank: ClassVar[bool] = False  # whether the penalty sets singular values to zero
     rotates_active_set: ClassVar[bool] = False  # whether `active_set` has bases
-    selects: ClassVar[bool] = False  # whether the penalty sets blocks to zero
+    selects: ClassVar[bool] = False  # whether it sets blocks to zero, which allows a working set
+    constrained: ClassVar[bool] = False  # whether `prox` also limits the rank or the rows of B
     grid_exponent: ClassVar[int] = 1  # default grids of λ span their usual ratio to this power
 
     @property
@@ -103,6 +104,25 @@ class Penalty(ABC):
     def bounded(self) -> bool:
         """Whether the penalty stays finite as B grows without bound."""
         return False
+
+    @property
+    def has_row_curvature(self) -> bool:
+        """Whether it is convex in the rows' norms, and so gives `curvature`."""
+        return False
+
+    def curvature(self, iterate: Iterate) -> RowCurvature:
+        raise NotImplementedError
+
+    def entry_norms(self, gradient: Floats, b: Floats) -> Floats:
+        """For each block of a penalty that selects, the least weight that holds it at zero."""
+        raise NotImplementedError
+
+    def limits_rank(self, block_size: int) -> bool:
+        return False
+
+    def without_binding_rank_limit(self, b: Floats) -> Penalty | None:
+        """The same penalty with no limit on the rank, if it has a limit that binds at `b`."""
+        return None
 
     def parameters(self, block_size: int) -> Floats:
         """The last argument of `prox`, in which `prox` may also keep state between calls."""
@@ -167,9 +187,8 @@ class SparsePenalty(Penalty):
         A block that is optimal at zero may have a negative value.
         """
 
-    def feasible_gradient(self, gradient: Floats, b: Floats) -> Floats:
-        """The part of the gradient that the constraints allow a zero block to follow."""
-        return gradient
+    def entry_norms(self, gradient: Floats, b: Floats) -> Floats:
+        return self.dual_norm(gradient)
 
     def kkt_violation(self, iterate: Iterate, unrotate: Unrotate) -> tuple[float, float]:
         return float(self.subdiff_distance(iterate).max(initial=0.0)), iterate.lam

@@ -24,12 +24,10 @@ class Constrained(SparsePenalty):
     row_penalty: Group = field(default_factory=Group)
     rank: int = 0
     max_rows: int = 0  # the largest number of nonzero rows
-    unpenalised_rows: int = (
-        0  # the number of leading rows that are unpenalised and count towards neither limit
-    )
+    unpenalised_rows: int = 0  # leading rows that count towards neither limit
 
     prox = group_kernels.constrained_prox
-    rotates_active_set = True
+    constrained = rotates_active_set = True
 
     @property
     def bounded(self) -> bool:
@@ -38,12 +36,8 @@ class Constrained(SparsePenalty):
     def parameters(self, block_size: int) -> Floats:
         basis_size = self.rank * block_size if self.rank < block_size else 0
         parameters = np.zeros(group_kernels.BASIS_START + basis_size)
-        parameters[: group_kernels.BASIS_START] = (
-            *self.row_penalty.knots,
-            self.rank,
-            self.max_rows,
-            self.unpenalised_rows,
-        )
+        limits = self.rank, self.max_rows, self.unpenalised_rows
+        parameters[: group_kernels.BASIS_START] = *self.row_penalty.knots, *limits
         return parameters
 
     def prox_flops(self, b: Floats) -> float:
@@ -64,17 +58,21 @@ class Constrained(SparsePenalty):
 
     def project(self, b: Floats, xt: Floats) -> Floats:
         """Reduced-rank regression: keep the leading right singular vectors of XB."""
-        head, tail, xt = (
-            b[: self.unpenalised_rows],
-            b[self.unpenalised_rows :],
-            xt[self.unpenalised_rows :],
-        )
+        head, tail = np.split(b, [self.unpenalised_rows])
+        xt = xt[self.unpenalised_rows :]
         vt = np.linalg.svd(xt.T @ tail, full_matrices=False)[2][: self.rank]
         return np.vstack([head, tail @ vt.T @ vt])
 
-    def feasible_gradient(self, gradient: Floats, b: Floats) -> Floats:
+    def limits_rank(self, block_size: int) -> bool:
+        return self.rank < block_size
+
+    def without_binding_rank_limit(self, b: Floats) -> Constrained | None:
+        return None if self.binding_basis(b) is None else replace(self, rank=b.shape[1])
+
+    def entry_norms(self, gradient: Floats, b: Floats) -> Floats:
+        """At the rank limit, a zero row may follow only the gradient's part in B's row space."""
         vt = self.binding_basis(b)
-        return gradient if vt is None else gradient @ vt.T
+        return self.dual_norm(gradient if vt is None else gradient @ vt.T)
 
     def dual_norm(self, gradient: Floats) -> Floats:
         return self.row_penalty.dual_norm(gradient)

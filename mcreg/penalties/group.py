@@ -26,6 +26,10 @@ class Group(SparsePenalty):
         """The norms at which the slope starts to fall and reaches 0, as multiples of the weight."""
         return np.inf, np.inf
 
+    @property
+    def has_row_curvature(self) -> bool:
+        return self.by_row_norm and not self.bounded
+
     def parameters(self, block_size: int) -> Floats:
         return np.array(self.knots)
 

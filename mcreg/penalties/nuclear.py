@@ -8,6 +8,7 @@ import numpy as np
 
 from mcreg.arrays import Floats
 from mcreg.compiled import kernel
+from mcreg.linear_algebra import spectral_norm
 from mcreg.penalties.base import (
     NO_GROUP,
     PROX,
@@ -57,11 +58,6 @@ def _prox(b: Floats, steps: Floats, weights: Floats, _: Floats) -> float:
     return total
 
 
-def _spectral_norm(matrix: Floats) -> float:
-    gram = matrix.T @ matrix if len(matrix) > matrix.shape[1] else matrix @ matrix.T
-    return float(np.sqrt(np.linalg.eigvalsh(gram)[-1]))
-
-
 class Nuclear(Penalty):
     prox = _prox
     rotation_invariant = True
@@ -75,7 +71,7 @@ class Nuclear(Penalty):
         return np.where(penalised, common * weights**2, curvature)
 
     def lambda_max(self, gradient: Floats, factors: Floats, xt: Floats) -> float:
-        return _spectral_norm(gradient / factors[:, None]) / self.alpha
+        return spectral_norm(gradient / factors[:, None]) / self.alpha
 
     def kkt_violation(self, iterate: Iterate, unrotate: Unrotate) -> tuple[float, float]:
         penalised = iterate.weights > 0
@@ -89,10 +85,10 @@ class Nuclear(Penalty):
         gap = iterate.gradient[penalised] / weights + u @ vt
         orthogonal = gap - u @ (u.T @ gap)
         orthogonal -= (orthogonal @ vt.T) @ vt
-        if _spectral_norm(orthogonal) > 1:
+        if spectral_norm(orthogonal) > 1:
             left, singular, right = np.linalg.svd(orthogonal, full_matrices=False)
             orthogonal = (left * np.minimum(singular, 1)) @ right
-        return max(free, iterate.lam * self.alpha * _spectral_norm(gap - orthogonal)), iterate.lam
+        return max(free, iterate.lam * self.alpha * spectral_norm(gap - orthogonal)), iterate.lam
 
     def active_set_size(self, b: Floats, weights: Floats) -> int:
         r = numerical_rank(np.linalg.svd(weights[:, None] * b, compute_uv=False))

@@ -10,7 +10,6 @@ from __future__ import annotations
 import numpy as np
 
 from mcreg.arrays import Floats
-from mcreg.penalties.constrained import Constrained
 from mcreg.solvers.inner_solver import SolverState
 from mcreg.solvers.objective import Objective, Subproblem
 from mcreg.solvers.proximal_lbfgs import proximal_lbfgs
@@ -26,7 +25,7 @@ def pass_through(
 ) -> tuple[Solution, list[float], int]:
     """An approximate fit as far down `lambdas` as is quick, the other values, and the cost."""
     p, q = objective.loss.shape
-    needs_supervision = objective.penalty.bounded or isinstance(objective.penalty, Constrained)
+    needs_supervision = objective.penalty.bounded or objective.penalty.constrained
     if p * q > _FEW_COEFFICIENTS or needs_supervision or start.state.ill_conditioned:
         return start, lambdas, 0
     blocks = np.arange(p * q // objective.block_size)

@@ -19,7 +19,6 @@ import numpy as np
 
 from mcreg.arrays import Floats, Ints
 from mcreg.penalties.base import ActiveSet
-from mcreg.penalties.group import Group
 from mcreg.solvers import conjugate_gradients, quadratic_model
 from mcreg.solvers.objective import EvaluatedIterate, Subproblem
 from mcreg.solvers.proximal_lbfgs import evaluate
@@ -47,8 +46,7 @@ def cost(problem: Subproblem, b: Floats) -> float:
 
 def _iterative_flops(problem: Subproblem, b: Floats) -> float:
     """Conjugate gradients need a convex penalty on the rows' norms."""
-    penalty = problem.penalty
-    if not (isinstance(penalty, Group) and penalty.by_row_norm and not penalty.bounded and b.any()):
+    if not (problem.penalty.has_row_curvature and b.any()):
         return np.inf
     return conjugate_gradients.flops(problem, np.count_nonzero(b) // b.shape[1])
 
@@ -71,7 +69,6 @@ def newton_step(
     """Return a better iterate, or None if the step fails, and the damping for the next step."""
     penalty = problem.penalty
     if _iterative_flops(problem, iterate.b) < _direct_flops(problem, iterate.b):
-        assert isinstance(penalty, Group)
         step, curvature = np.zeros(iterate.b.shape), penalty.curvature(iterate)
         step[curvature.rows] = conjugate_gradients.direction(problem, iterate, curvature, damping)
         if not step.any():

@@ -11,7 +11,6 @@ import numpy as np
 from mcreg.arrays import Floats, Ints
 from mcreg.losses.least_squares import Evaluation, LeastSquares
 from mcreg.penalties.base import Iterate, Penalty, Unrotate
-from mcreg.penalties.constrained import Constrained
 
 _SUM_ROUNDING = 1e-14  # the relative error of a long sum of squared residuals
 _PRODUCT_ROUNDING = 1e-15  # the relative error of each term of XB
@@ -33,7 +32,7 @@ class Objective:
 
     @property
     def rank_limited(self) -> bool:
-        return isinstance(self.penalty, Constrained) and self.penalty.rank < self.block_size
+        return self.penalty.limits_rank(self.block_size)
 
     def entries(self, blocks: Ints) -> tuple[Ints, Ints]:
         """The rows and columns of the entries of B that the blocks cover."""

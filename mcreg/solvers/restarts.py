@@ -7,7 +7,6 @@ singular vectors of its fitted values, as in reduced-rank regression (Izenman 19
 from dataclasses import replace
 
 from mcreg.options import SolverOptions
-from mcreg.penalties.constrained import Constrained
 from mcreg.solvers.objective import Objective
 from mcreg.solvers.working_set import Solution, solve
 
@@ -30,14 +29,12 @@ def solve_with_restart(
     own.
     """
     penalty, warm = objective.penalty, solve(objective, lam, start, options)
-    if not isinstance(penalty, Constrained) or warm.diverged:
-        return warm
-    if penalty.binding_basis(warm.b) is None:
+    if warm.diverged or not (unlimited := penalty.without_binding_rank_limit(warm.b)):
         return warm
     previous = start.unconstrained
     if previous and lam > _RESTART_RATIO * previous.lam and not force_restart:
         return replace(warm, unconstrained=previous)
-    full_rank = replace(objective, penalty=replace(penalty, rank=objective.block_size))
+    full_rank = replace(objective, penalty=unlimited)
     rough = replace(options, tol=_UNCONSTRAINED_TOL)
     unconstrained = solve(full_rank, lam, previous or start, rough)
     if unconstrained.diverged:

@@ -18,7 +18,6 @@ import numpy as np
 
 from mcreg.arrays import Floats, Ints
 from mcreg.options import SolverOptions
-from mcreg.penalties.base import SparsePenalty
 from mcreg.solvers.inner_solver import SolverState, solve_subproblem
 from mcreg.solvers.objective import EvaluatedIterate, Objective, Subproblem
 
@@ -82,7 +81,7 @@ def solve(
         problem = Subproblem(objective, lam, blocks)
         iterate, kkt, cost = solve_subproblem(problem, b, state, tol, options.max_iter - iterations)
         b, iterations = iterate.b, iterations + cost
-        if not isinstance(penalty, SparsePenalty) or kkt == np.inf:
+        if not penalty.selects or kkt == np.inf:
             candidates, entry_lambdas = candidates[:0], entry_lambdas[:0]  # some have entered
             break
 
@@ -113,7 +112,7 @@ def null_fit(objective: Objective, options: SolverOptions) -> Solution:
     rounding_error = _ZERO_GRADIENT * np.sqrt(loss.row_curvature * loss.null_loss)
     # A predictor that the unpenalised ones explain completely must never enter.
     gradient[np.abs(gradient).max(axis=1) < rounding_error] = 0
-    if isinstance(penalty, SparsePenalty):
+    if penalty.selects:
         candidates, entry_lambdas = _screen(objective, gradient, iterate.b, blocks, None)
         lam = float(entry_lambdas.max(initial=0.0))
         return Solution(lam, blocks, iterate.b, candidates=candidates, entry_lambdas=entry_lambdas)
@@ -160,9 +159,7 @@ def _screen(
     hundreds of collinear predictors violate the optimality condition at once.
     """
     penalty, weights = objective.penalty, objective.reciprocal_weights
-    assert isinstance(penalty, SparsePenalty)
-    feasible = penalty.feasible_gradient(gradient.reshape(-1, objective.block_size), b)
-    norms = penalty.dual_norm(feasible)
+    norms = penalty.entry_norms(gradient.reshape(-1, objective.block_size), b)
     entry_lambdas = (norms.reshape(len(weights), -1) * weights.astype(norms.dtype)).ravel()
     entry_lambdas[support] = 0
     blocks = np.flatnonzero(entry_lambdas > _CANDIDATE_RATIO * (lam or entry_lambdas.max()))
