@@ -9,13 +9,13 @@ other's nearest neighbours in X.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from mcreg.arrays import Bools, Floats, Ints, chunks
 from mcreg.data.dataset import Dataset
+from mcreg.data.equality import first_equal
 from mcreg.data.moments import Moments
 from mcreg.linear_algebra import leading_eigenvectors
 
@@ -23,17 +23,14 @@ _COMMON_SHARE, _TRIPLICATE = 0.1, 3  # A row is no copy if more samples than bot
 _SAME_RESPONSES = 0.05  # standard deviations, as a root mean square
 _EXAMINED_SETS, _EXAMINED_MEMBERS = 50, 4  # These are enough to show what a table's ties mean.
 _FEWEST_UNITS = 5  # With fewer independent samples, there would be nothing left to split.
-_MOST_CELLS = 2**19  # hashed at once
-
-Columns = Callable[[Ints, Ints], Floats]  # gives some rows of some columns
 
 
 def copies(data: Dataset) -> Ints | None:
     """A label for each sample that its copies share, or None if there are no copies."""
     n, p, q = data.shape
     tables = (
-        (_equal_rows(lambda rows, columns: data.x.take(data.x_rows[rows], columns), n, p), _agree),
-        (_equal_rows(lambda rows, columns: data.y[np.ix_(rows, columns)], n, q), _are_scans),
+        (first_equal(lambda rows, columns: data.x.take(data.x_rows[rows], columns), n, p), _agree),
+        (first_equal(lambda rows, columns: data.y[np.ix_(rows, columns)], n, q), _are_scans),
     )
     found = []
     for first, bear_out in tables:
@@ -94,32 +91,6 @@ def _squared_distances(data: Dataset) -> Floats:
     values, vectors = leading_eigenvectors(gram)
     hat = vectors * (values / (values + np.median(values if values.size else 1))) @ vectors.T
     return hat.diagonal() + hat.diagonal()[:, None] - 2 * hat
-
-
-def _equal_rows(values: Columns, n: int, size: int) -> Ints:
-    """For each row, the first row that equals it.
-
-    The rows are hashed over more and more columns, and each drops out as soon as it is unique.
-    """
-    rows, hashes, first = np.arange(n), np.zeros(n, np.uint64), np.arange(n)
-    start, width = 0, 2
-    while rows.size and start < size:
-        part = np.arange(start, min(start + width, size))
-        hashes += _hashed(values(rows, part), part).sum(axis=1)
-        _, leader, label, times = np.unique(hashes, True, True, True)
-        first[rows], repeated = rows[leader][label], times[label] > 1
-        rows, hashes = rows[repeated], hashes[repeated]
-        start, width = start + width, min(4 * width, _MOST_CELLS // max(rows.size, 1) + 1)
-    return first
-
-
-def _hashed(values: Floats, columns: Ints) -> Ints:
-    """Each value's bits and its column, mixed by multiplying and shifting."""
-    bits = np.where(np.isnan(values), np.nan, values + 0.0).view(np.uint64)
-    bits = bits + (columns.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    for _ in range(2):
-        bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
-    return bits ^ (bits >> np.uint64(31))
 
 
 def _merged(labellings: list[Ints]) -> Ints:
