@@ -1,18 +1,20 @@
-"""Errors and notices, and the phrases that their messages share.
+"""Errors, and the phrases that messages share.
 
-Messages spell options as the command line does. The Python functions respell them as keywords.
+Errors spell options as the command line does. The Python functions respell them as keywords.
 """
 
+import csv
+import io
 import math
+import shlex
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
 
 
 class McregError(Exception):
-    def __init__(self, message: str) -> None:
-        super().__init__(message)
-        self.for_command_line = message
+    def __init__(self, cause: str, remedy: str = "") -> None:
+        self.cause, self.for_command_line = cause, f"{cause} {remedy}".rstrip()
+        super().__init__(self.for_command_line)
 
 
 class InputError(McregError, ValueError):
@@ -27,30 +29,13 @@ class RunError(McregError, RuntimeError):
     """The input was valid, but the run produced no usable result."""
 
 
-class Notice(str):
-    """A notice that may abbreviate lists of names. run.json has the `lists` in full, by key."""
-
-    lists: dict[str, list[str]]
-
-    def __new__(cls, text: str, **lists: Iterable[str]) -> Any:
-        notice = super().__new__(cls, text)
-        notice.lists = {key: list(names) for key, names in lists.items()}
-        return notice
-
-
-class PrivateNotice(Notice):
-    """A notice that names samples. The report, which is made to be shared, shows `public`."""
-
-    public: str
-
-    def __new__(cls, text: str, public: str = "", **lists: Iterable[str]) -> "PrivateNotice":
-        notice = super().__new__(cls, text, **lists)
-        notice.public = public
-        return notice
-
-
-class UnstoredNotice(PrivateNotice):
-    """A notice that names samples which were left out. A result keeps only `public`."""
+def as_typed(option: str, names: Iterable[str]) -> str:
+    """An option with a list of names, quoted so that it can be pasted into a shell."""
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(names)
+    value = line.getvalue()
+    quoted = f"'{value}'" if "," in value and "'" not in value else shlex.quote(value)
+    return f"{option}{'=' if value.startswith('-') else ' '}{quoted}"
 
 
 def flag(name: str) -> str:

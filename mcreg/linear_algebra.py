@@ -38,9 +38,9 @@ def solve_updated(left: Floats, right: Floats, values: Floats) -> Floats:
 def orthogonal_columns(gram: Floats, order: Ints) -> Ints:
     """Each column of `order` that is orthogonal to all that were taken before it, and is not 0."""
     norms, taken = np.sqrt(gram.diagonal()), np.zeros(len(gram), bool)
-    overlaps = np.abs(gram) >= _ROUNDING * np.outer(norms, norms)
     for j in order:
-        taken[j] = norms[j] > 0 and not overlaps[j, taken].any()
+        overlaps = np.abs(gram[j, taken]) >= _ROUNDING * norms[j] * norms[taken]
+        taken[j] = norms[j] > 0 and not overlaps.any()
     return np.flatnonzero(taken)
 
 

@@ -29,11 +29,13 @@ from mcreg.data.dataset import Dataset
 from mcreg.data.schema import LabelledData, Schema
 from mcreg.errors import listing, repeated
 from mcreg.estimators.base import FittedModel
+from mcreg.estimators.path_fit import PathFit
 from mcreg.estimators.requirements import require_room
 from mcreg.io.frames import as_numbers, with_nan
 from mcreg.io.matrices import NARROW_TYPES, compact_matrix, is_compact
 from mcreg.io.table import clean
 from mcreg.losses import LOSSES
+from mcreg.notices.wording import Audience
 from mcreg.options import Grid, Model, Options, Selection, SolverOptions
 from mcreg.parallel.workers import workers
 from mcreg.selection.cross_validation import CrossValidated, penalised_regression
@@ -110,7 +112,7 @@ class _Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         matrix = model.matrix(data.shape[1])
         matrix = matrix[:, 0] if self._one_response else matrix
         self.intercept_, self.coef_ = matrix[0], matrix[1:].T
-        self.n_iter_ = max(model.extras.get("iterations", 1), 1)
+        self.n_iter_ = max(model.iterations, 1) if isinstance(model, PathFit) else 1
         self._model, self._range = FittedModel(model.fixed, model.b), TrainingRange.of(data)
 
     @cached_property
@@ -134,8 +136,8 @@ class _Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         X = compact_matrix(X) if is_compact(X) else X
         data = Dataset.of(X, np.empty((len(X), 0)))
         if (wild := self._range.extrapolations(self._model, data)).cells.any():
-            message = wild.describe([str(row) for row in range(len(X))], self._predictors())
-            warnings.warn(f"{message} Do not trust their predictions.", ExtrapolationWarning, 2)
+            notice = wild.notice(list(map(str, range(len(X)))), self._predictors(), withheld=False)
+            warnings.warn(notice.text(Audience.PYTHON), ExtrapolationWarning, 2)
         predicted = self._model.predict(data)
         return self._like_y(predicted)
 
@@ -258,16 +260,16 @@ class MCRegressor(_Regressor):
             options[Model], options[Grid], options[SolverOptions], self.seed
         )
         with workers(1, quiet=True):
-            model = estimator.fit(training.data)
-        if len(model.extras["path"]) > 1:
+            paths = estimator.paths(training.data)
+        if len(paths.fits) > 1:
             raise ValueError("MCRegressor fits one model. MCRegressorCV chooses among several.")
-        self._adopt(model, training.data)
-        self._unreported = options, training, model
+        self._adopt(paths.chosen, training.data)
+        self._unreported = options, training, paths
         return self
 
     def _result(self, *unreported: Any) -> Result:
-        options, training, model = unreported
-        return path_result(DataJob(options, training, {}), model)
+        options, training, paths = unreported
+        return path_result(DataJob(options, training, {}), paths)
 
 
 class MCRegressorCV(_Regressor):
@@ -317,13 +319,13 @@ class MCRegressorCV(_Regressor):
         )
         require_room(training.data, options[Model], folds=self.repeats * len(job.fold_labels))
         with workers(effective_n_jobs(self.n_jobs), quiet=True) as pool:
-            model = estimator.fit(job.training.data, pool)
-        if any(each.unconverged for each in model.extras["search"].penalties):
+            search = estimator.search(job.training.data, pool)
+        if any(each.unconverged for each in search.penalties):
             message = "Some fits did not converge, and could not be selected. Raise max_iter."
             warnings.warn(message, ConvergenceWarning, 3)
-        self._adopt(model, training.data)
+        self._adopt(model := search.selected.model, training.data)
         self.best_params_ = {k.replace("lambda", "lambda_"): v for k, v in model.parameters.items()}
-        self._unreported = job, model
+        self._unreported = job, search
         return self
 
     def predict(self, X: Any, given: Any = None) -> Floats:

@@ -9,58 +9,53 @@ from typing import Any
 import numpy as np
 
 from mcreg.api.job import DataJob
-from mcreg.api.result import Result
+from mcreg.api.result import CvResult, Result
+from mcreg.assessment import data_notices, fit_notices, plot_data, tables
 from mcreg.data.scaling import Scaling
+from mcreg.data.steps import MeanImputation
 from mcreg.estimators.base import FittedModel
 from mcreg.estimators.coefficients import Factored
 from mcreg.estimators.components import components, with_scores
+from mcreg.estimators.path_fit import PathFit
+from mcreg.estimators.penalised import Paths
+from mcreg.notices import Notice
 from mcreg.options import Grid, InputOptions, Model, Selection
-from mcreg.report import data_notices, fit_notices, plot_data, tables
 from mcreg.results.record import Point
 from mcreg.selection.cross_validation import Search
 from mcreg.uncertainty.calibration import Calibration
 from mcreg.uncertainty.diagnostics import TrainingSpan
 from mcreg.uncertainty.expected_error import expected_error
 from mcreg.uncertainty.extrapolation import TrainingRange
+from mcreg.uncertainty.response_table import accuracy
 
 _UNVALIDATED = {"min": None, "one_se": None}
 
 
-def path_result(job: DataJob, model: FittedModel) -> Result:
+def path_result(job: DataJob, paths: Paths) -> Result:
     """The result of `fit`. It selects a model only by a criterion, or from a grid of one point."""
-    fits, selected = model.extras["path"], None
-    if "criterion" in model.extras or len(fits) == 1:
-        selected = tables.point(model, job.training.schema) | _UNVALIDATED
-    notices = fit_notices.about_path(model, job.options[Model], job.options[Grid])
-    scaling = model.extras["scaling"]
-    return _completed(job, _result(job, fits, selected, scaling, notices), scaling)
+    selects = paths.chosen.judgement or len(paths.fits) == 1
+    selected = tables.point(paths.chosen) | _UNVALIDATED if selects else None
+    notices = fit_notices.about_paths(paths, job.options[Model], job.options[Grid])
+    result = _result(job, paths.fits, selected, paths.scaling, notices)
+    return _completed(job, result, paths.scaling)
 
 
 def method_result(job: DataJob, model: FittedModel, name: str) -> Result:
     """The result of `fit --method`, which is one model on no path."""
     training = job.training
     scaling = Scaling(training.data.weighted(), job.options[Model].scale)
-    selected = tables.point(model, training.schema) | {"method": name} | _UNVALIDATED
-    notices = [f"For {name}, {warning}." for warning in model.extras.get("warnings", [])]
+    selected = tables.point(model) | {"method": name} | _UNVALIDATED
+    notices = [Notice(code, method=name) for code in model.warnings]
     result = _result(job, [], selected, scaling, notices)
     result.matrices["coefficients"] = model.matrix(training.data.shape[1])
     return _completed(job, result, scaling)
 
 
-def cv_result(job: DataJob, model: FittedModel) -> Result:
-    search: Search = model.extras["search"]
+def cv_result(job: DataJob, search: Search) -> Result:
     training, winner = job.training, search.winner
     (_, p, _), schema, selected = training.data.shape, training.schema, search.selected
-    chosen = tables.point(selected.model, schema, selected.score)
-    best, one_se = (
-        tables.point(each.model(p), schema, each.score) for each in (winner.best, winner.one_se)
-    )
-    if selected.members:
-        members = [
-            tables.point(each.model, schema, each.score) | {"weight": weight}
-            for weight, each in selected.members
-        ]
-        chosen |= {"method": "blend", "members": members}
+    chosen = tables.validated_point(selected, schema)
+    best, one_se = (tables.selected_point(each, schema) for each in (winner.best, winner.one_se))
     fits = [point.model for each in search.penalties for point in each.points]
     shares = tables.sample_shares(search, training)
     notices = [
@@ -97,13 +92,13 @@ def _assessment(job: DataJob, search: Search) -> dict[str, Any]:
 
 
 def _result(
-    job: DataJob, fits: list[FittedModel], selected: Point | None, scaling: Scaling,
-    notices: Iterable[str],
+    job: DataJob, fits: list[PathFit], selected: Point | None, scaling: Scaling,
+    notices: Iterable[Notice],
 ) -> Result:  # fmt: skip
     training, limits = job.training, TrainingRange.of(job.training.data)
     schema = replace(
         training.schema,
-        x_means=scaling.x.mean.tolist() if job.options[InputOptions].impute else None,
+        steps=(MeanImputation(scaling.x.mean),) if job.options[InputOptions].impute else (),
         x_unit=scaling.x_unit.tolist(),
         y_unit=scaling.y_scale.tolist(),
         phi=scaling.phi(training.data.error_variance).tolist(),
@@ -113,7 +108,8 @@ def _result(
     path = {"path": tables.path_table(fits)} if fits else {}
     matrices = limits.matrices() | {"empty": scaling.fixed_effects()}
     matrices |= scaling.undetermined.matrices() if scaling.undetermined else {}
-    return Result(job.manifest(), path, schema, fits, selected, matrices)
+    kind = CvResult if job.options.command == "cv" else Result
+    return kind(job.manifest(), path, schema, [*fits], selected, matrices)
 
 
 def _completed(job: DataJob, result: Result, scaling: Scaling) -> Result:
@@ -127,10 +123,11 @@ def _completed(job: DataJob, result: Result, scaling: Scaling) -> Result:
         if result.validated:
             predicted = result.tables["cv_predictions"].to_numpy()
         else:
-            predicted = replace(model, imputed_values=scaling.imputed_values).predict(data)
-            errors = tables.accuracy(result.schema.responses, data.y, predicted[None], data.weights)
+            predicted = model.predict(data)
+            errors = accuracy(result.schema.responses, data.y, predicted[None], data.weights)
             result.tables["fit_responses"] = errors
     rows = plot_data.plotted_rows(data)
     result.tables |= plot_data.plot_tables(training, rows, job.sheet(rows), predicted)
     result.fits = with_scores(result.fits, data.take(rows), scaling)
+    plot_data.keep_origins(result, training, job.naming)
     return result

@@ -1,15 +1,14 @@
 """The column by which a plot colours its samples."""
 
-import logging
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from mcreg.api.public import as_keywords
+from mcreg.assessment.plot_data import plotted_samples
 from mcreg.errors import InputError, listing
+from mcreg.notices import notify
 from mcreg.options import ReadOptions
-from mcreg.report.plot_data import plotted_samples
 from mcreg.results.record import Record
 
 _AS_IN_THE_RUN = ("id", "match", "na", "sep", "dec")
@@ -27,10 +26,9 @@ def color_values(record: Record, name: str, sheet: Any, files: ReadOptions) -> p
             f"used.{has} Add --samples with the sample sheet that holds it."
         )
     unset = [each for each in _AS_IN_THE_RUN if getattr(files, each) == getattr(ReadOptions, each)]
-    trained = record.run["options"]
+    trained = record.options
     files = replace(files, **{each: trained[each] for each in unset if trained.get(each)})
     cells, notices = plotted_samples(record).column(sheet, name, files)
     for notice in notices:
-        extra = {"for_command_line": f"Note: {notice}"}
-        logging.getLogger(__name__).warning("Note: %s", as_keywords(notice), extra=extra)
+        notify(notice)
     return pd.Series(cells)

@@ -9,9 +9,11 @@ import pandas as pd
 
 from mcreg.api.job import TableJob
 from mcreg.api.public import Column, Names, Numbers, Place, Table, options_from, public
-from mcreg.api.result import Findings
+from mcreg.api.result import CompareFindings, Findings
+from mcreg.assessment import data_notices, tables
 from mcreg.data.scaling import Scaling
 from mcreg.data.schema import LabelledData
+from mcreg.notices import Notice
 from mcreg.options import (
     Comparison,
     Grid,
@@ -19,11 +21,11 @@ from mcreg.options import (
     SheetOptions,
     SolverOptions,
 )
-from mcreg.report import data_notices, tables
 from mcreg.selection import comparison
 from mcreg.selection.methods import Method, Tuning, warning_notices
 from mcreg.selection.scoring import paired_difference
 from mcreg.uncertainty.extrapolation import TrainingRange
+from mcreg.uncertainty.response_table import accuracy
 
 
 @public("compare")
@@ -78,13 +80,11 @@ def _compare(job: TableJob) -> Findings:
 
     job.notices += data_notices.about_data(training, scaling, TrainingRange.of(training.data))
     if options[SheetOptions].foldid and not options[SheetOptions].groups:
-        job.notices.append(
-            "The inner folds were random. If --foldid keeps the samples of a subject together, "
-            "name the subjects with --groups, so that the inner folds do too."
-        )
+        job.notices.append(Notice("random_inner_folds"))
+    job.notices += data_notices.about_unscored(training.data.y, performances[-1].predictions)
     for each in performances:
-        job.notices += warning_notices(each.name, each.warnings, "test")
-    return Findings(job.manifest(), _tables(performances, training, job.fold_labels))
+        job.notices += warning_notices(each.name, each.warnings, "tests")
+    return CompareFindings(job.manifest(), _tables(performances, training, job.fold_labels))
 
 
 def _tables(
@@ -102,9 +102,7 @@ def _tables(
             test = {"method": name, "fold": labels[fold], "repeat": repeat + 1}
             grid_point = dict.fromkeys(tables.GRID_COLUMNS) | {"penalty": "", "nonzero": 0} | choice
             by_fold.append(test | {"error": score.by_fold[repeat, fold]} | grid_point)
-        by_response[name] = tables.accuracy(
-            responses, data.y, each.predictions, data.weights, data.groups
-        )
+        by_response[name] = accuracy(responses, data.y, each.predictions, data.weights, data.groups)
     columns = ["method", "error", "se", "difference", "difference_se", "clear"]
     predictions = {
         each.name: pd.DataFrame(each.predictions[0], training.samples, responses)

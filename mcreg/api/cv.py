@@ -57,10 +57,10 @@ def cv(
 
 def _cv(job: TableJob) -> Result:
     options, data, folds = job.options, job.training.data, job.folds()
-    require_room(data, options[Model], folds=len(folds) * len(job.fold_labels))
+    require_room(data, options[Model], folds=len(folds))
     estimator = CrossValidated(
         options[Model], options[Grid], options[Selection], options[SolverOptions], folds
     )
     with job.workers() as workers:
-        fitted = estimator.fit(data, workers)
-    return cv_result(job, fitted)
+        search = estimator.search(data, workers)
+    return cv_result(job, search)

@@ -16,7 +16,6 @@ from mcreg.options import (
     Selection,
     SolverOptions,
 )
-from mcreg.selection.criteria import LeastCriterion
 from mcreg.selection.cross_validation import penalised_regression
 from mcreg.selection.methods import Method, Tuning
 
@@ -76,8 +75,6 @@ def _fit(job: TableJob) -> Result:
             fitted = method.fit(data, workers)
         return method_result(job, fitted, choice.method)
     estimator = penalised_regression(model, grid, solver, choice.seed)
-    if choice.criterion:
-        estimator = replace(estimator, choose=LeastCriterion(choice.criterion))
     with job.workers() as workers:
-        fitted = estimator.fit(data, workers)
-    return path_result(job, fitted)
+        paths = replace(estimator, criterion=choice.criterion).paths(data, workers)
+    return path_result(job, paths)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from mcreg.api.job import TableJob
 from mcreg.api.public import Column, Names, Place, Table, options_from, public
-from mcreg.api.result import Findings
+from mcreg.api.result import Findings, InferFindings
+from mcreg.assessment import data_notices, effect_tables
 from mcreg.inference.effects import estimate_effects
 from mcreg.options import SheetOptions
 from mcreg.options.inference import Inference
-from mcreg.report import data_notices, effect_tables
 from mcreg.uncertainty.extrapolation import TrainingRange
 
 
@@ -57,4 +57,4 @@ def infer(
         by_least_squares=effects.by_least_squares,
         independent_units=training.data.weighted().group_count,
     )
-    return job.finish(Findings(run, tables))
+    return job.finish(InferFindings(run, tables))

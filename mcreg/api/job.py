@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
@@ -10,20 +9,20 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from mcreg.api.result import Findings, Result
+from mcreg.api.result import Findings
 from mcreg.arrays import Ints
 from mcreg.data.duplicates import copies, with_copies_grouped
 from mcreg.data.schema import LabelledData
-from mcreg.errors import PrivateNotice, UnstoredNotice, listing
+from mcreg.io.samples.alignment import Side
 from mcreg.io.samples.inputs import read_inputs
 from mcreg.io.samples.sample_sheet import in_order
+from mcreg.notices import Notice, notify
 from mcreg.options import InputOptions, Options, Run, Selection, SheetOptions
 from mcreg.parallel.journal import Journal
 from mcreg.parallel.workers import Workers, workers
-from mcreg.report import plot_data
 from mcreg.results import folder as folders
 from mcreg.results.files import FILES, to_json
-from mcreg.selection.folds import outer_folds, require_training_samples
+from mcreg.selection.folds import Folds, outer_folds, require_training_samples
 
 _Outcome = TypeVar("_Outcome", bound=Findings)
 
@@ -35,7 +34,7 @@ class Job:
         """`resolved` has the values of options that were left to the command."""
         self.options, self._run, command = options, options[Run], options.command
         self.description = folders.describe(command, to_json(self._recorded() | resolved)) | facts
-        self.notices: list[str] = []
+        self.notices: list[Notice] = []
         self._journal = None
         if (out := self._run.out) is not None:
             folders.claim(Path(out), self.description, FILES[command], self._run.overwrite)
@@ -52,13 +51,15 @@ class Job:
         return workers(run.jobs, run.quiet, run.scheduler, self._journal, unit, processes)
 
     def manifest(self, **facts: Any) -> dict[str, Any]:
-        """The content of run.json. It has the notices in full, and without the samples' ids."""
-        public = [getattr(notice, "public", notice) for notice in self.notices]
-        notices = {"notices": list(map(str, self.notices)), "public_notices": public}
+        """The content of run.json."""
         lists: dict[str, list[str]] = {}
         for notice in self.notices:
-            for key, names in getattr(notice, "lists", {}).items():
+            for key, names in notice.lists.items():
                 lists.setdefault(key, []).extend(names)
+        notices = {
+            "notices": [notice.text() for notice in self.notices],
+            "notice_details": [notice.to_json() for notice in self.notices],
+        }
         return self.description | facts | notices | {"lists": lists}
 
     def finish(self, outcome: _Outcome) -> _Outcome:
@@ -82,39 +83,37 @@ class DataJob(Job):
         self._as_given, self._foldid, self._copies = training.data, foldid, copies(training.data)
         self.training = replace(training, data=with_copies_grouped(training.data, self._copies))
         self.fold_labels: list[str] = []
+        self.naming: Side | None = None  # the table that named the samples
 
     def sheet(self, rows: Ints) -> dict[str, list[str]]:
         """The columns of the sample sheet that the job uses, at some rows."""
         return {}
 
-    def folds(self) -> Ints:
-        """Each sample's fold in each repeat, as a place in `fold_labels`."""
+    def folds(self) -> Folds:
+        """The folds, which `fold_labels` then names."""
         data = self.training.data
         if self._foldid:
             self.fold_labels = in_order(self._foldid)
             place = {label: i for i, label in enumerate(self.fold_labels)}
-            folds = np.array([[place[label] for label in self._foldid]])
+            folds = Folds(np.array([[place[label] for label in self._foldid]]))
         else:
             folds = outer_folds(self._as_given, data, self.options[Selection])
-            self.fold_labels = [str(number + 1) for number in range(folds.max() + 1)]
+            self.fold_labels = [str(number + 1) for number in range(folds.per_repeat)]
         require_training_samples(data, folds)
         self.description["sizes"]["folds"] = len(self.fold_labels)
-        self.notice_copies(folds[0])
+        self.notice_copies(folds.assignment[0])
         return folds
 
     def notice_copies(self, folds: Ints | None = None) -> None:
         """Tell of duplicated samples, unless the user's own groups already hold them together."""
         rows, originals = self._later_copies()
-        end = "Copies were kept together, so that none was used to predict another."
-        if folds is not None and (folds[rows] != folds[originals]).any():
-            end = "The folds separate some copies, which makes the error too low."
-        self._notice_copies(end)
+        self._notice_copies(
+            separated=folds is not None and bool((folds[rows] != folds[originals]).any())
+        )
 
     def without_copies(self) -> LabelledData:
         """The user's own data and groups, in which a repeated sample counts only once."""
-        self._notice_copies(
-            "Only the first of each was used. If they are repeated measures, give --groups."
-        )
+        self._notice_copies(dropped=True)
         weights = self._as_given.weights.copy()
         weights[self._later_copies()[0]] = 0
         return replace(self.training, data=replace(self._as_given, weights=weights))
@@ -127,18 +126,12 @@ class DataJob(Job):
         rows = np.flatnonzero(groups != groups[originals])
         return rows, originals[rows]
 
-    def _notice_copies(self, end: str) -> None:
-        rows, originals = self._later_copies()
-        if not rows.size:
-            return
-        ids = [self.training.samples[row] for row in rows]
-        pair = listing(self.training.samples[row] for row in (originals[0], rows[0]))
-        start = f"Duplicated samples: {rows.size:,} with the predictors or the responses of another"
-        self.notices.append(
-            PrivateNotice(
-                f"{start} (such as {pair}). {end}", f"{start}. {end}", duplicated_samples=ids
-            )
-        )
+    def _notice_copies(self, **treatment: bool) -> None:
+        (rows, originals), ids = self._later_copies(), self.training.samples
+        if rows.size:
+            pair, names = [ids[originals[0]], ids[rows[0]]], [ids[row] for row in rows]
+            facts = {"count": rows.size, "samples": pair, "names": names}
+            self.notices.append(Notice("duplicated_samples", **facts, **treatment))
 
 
 class TableJob(DataJob):
@@ -148,11 +141,12 @@ class TableJob(DataJob):
         self._inputs = inputs = read_inputs(x, y, options[InputOptions], options[SheetOptions])
         training = LabelledData(inputs.data, inputs.schema, inputs.samples)
         super().__init__(options, training, inputs.log.inputs, inputs.foldid)
+        self.naming = inputs.naming
         for notice in inputs.log.notices:
-            if isinstance(notice, UnstoredNotice):
+            if notice.code == "unmatched_ids":  # A result holds no id that it left out.
                 if not self._run.quiet:
-                    logging.getLogger(__name__).warning("%s The result keeps no such id.", notice)
-                notice = notice.public
+                    notify(Notice(notice.code, **notice.fields, unstored=True))
+                notice = notice.without_ids()
             self.notices.append(notice)
 
     def _recorded(self) -> dict[str, Any]:
@@ -165,8 +159,3 @@ class TableJob(DataJob):
 
     def sheet(self, rows: Ints) -> dict[str, list[str]]:
         return self._inputs.sheet.texts(rows)
-
-    def finish(self, outcome: _Outcome) -> _Outcome:
-        if isinstance(outcome, Result):
-            plot_data.keep_origins(outcome, self.training, self._inputs.naming)
-        return super().finish(outcome)

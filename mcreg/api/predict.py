@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,13 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mcreg.api.public import as_keywords
 from mcreg.arrays import Bools, Floats
-from mcreg.errors import InputError, count, flag, listing
+from mcreg.errors import InputError, flag
 from mcreg.estimators.base import FittedModel
 from mcreg.io.samples.new_samples import NewSamples, read_new_samples
+from mcreg.notices import Notice, notify
 from mcreg.options import Choice, NewData, Options, Prediction, ReadOptions
-from mcreg.report.tables import accuracy
 from mcreg.results.csv_writer import write_csv
 from mcreg.results.lookup import look_up
 from mcreg.results.record import Record
@@ -27,12 +25,7 @@ from mcreg.uncertainty.conditional import ResidualModel
 from mcreg.uncertainty.diagnostics import TrainingSpan
 from mcreg.uncertainty.extrapolation import TrainingRange
 from mcreg.uncertainty.intervals import samples_needed
-
-_IF_WILD = {
-    True: "Do not trust their predictions.",
-    False: "The predictions that this affects are left empty, and are not scored. Check the units "
-    "and the preprocessing, or give --extrapolate.",
-}
+from mcreg.uncertainty.response_table import accuracy
 
 
 def predict(record: Record, x: Any, options: Options) -> pd.DataFrame:
@@ -73,14 +66,15 @@ def predict(record: Record, x: Any, options: Options) -> pd.DataFrame:
     return pd.DataFrame(cells | columns)
 
 
-def observed_and_predicted(record: Record, options: Options) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The true responses of a plot's new samples, and all their predictions, however wild."""
+def observed_and_predicted(record: Record, options: Options) -> tuple[pd.DataFrame, ...]:
+    """The true responses of a plot's new samples, all their predictions, and the accuracy."""
     files, model = options[NewData], record.fit_at(look_up(record, options[Choice]))
     request = Prediction(truth=files.truth, samples=files.samples, extrapolate=True)
     new = _read(record, model, files.newx, request, options[ReadOptions])
     predicted, _ = _predictions(record, model, new, request)
     labels = new.labels, record.schema.responses
-    return pd.DataFrame(new.truth, *labels), pd.DataFrame(predicted, *labels)
+    errors = _errors(record, new, predicted, None)
+    return pd.DataFrame(new.truth, *labels), pd.DataFrame(predicted, *labels), errors
 
 
 def _as_row(values: Any, sample: pd.Series) -> Any:
@@ -108,7 +102,7 @@ def _require_support(record: Record, request: Prediction, selected: bool) -> Non
         if not stored.stored_in(record.matrices):
             raise InputError(
                 f"This result is of an earlier format, which lacks what {flag(option)} needs. "
-                f"Rerun mcreg {record.run['command']}."
+                f"Rerun mcreg {record.command}."
             )
 
 
@@ -116,12 +110,12 @@ def _read(
     record: Record, model: FittedModel, x: Any, request: Prediction, reading: ReadOptions
 ) -> NewSamples:
     """Read the new samples, with the codes for missing values and extremes that training had."""
-    trained = record.run["options"]
-    keep_extremes = reading.keep_extremes or trained.get("keep_extremes", False)
+    trained = record.options
+    keep_extremes = reading.keep_extremes or trained["keep_extremes"]
     reading = replace(reading, na=reading.na or tuple(trained["na"]), keep_extremes=keep_extremes)
     new = read_new_samples(x, request, record.schema, model.in_use()[0], reading)
     for notice in new.notices:
-        _notify(notice)
+        notify(notice)
     return new
 
 
@@ -144,7 +138,7 @@ def _predictions(
         wild = limits.with_given(limits.extrapolations(model, new.data), given, predicted)
         if wild.cells.any():
             variables = schema.fixed[1:] + schema.predictors + schema.responses
-            _notify(f"{wild.describe(new.labels, variables)} {_IF_WILD[request.extrapolate]}")
+            notify(wild.notice(new.labels, variables, withheld=not request.extrapolate))
         if not request.extrapolate:
             predicted[wild.cells] = np.nan
     return predicted, half_widths
@@ -153,32 +147,28 @@ def _predictions(
 def _check_determined(record: Record, empty: Bools) -> None:
     if samples := int(empty.any(axis=1).sum()):
         responses = np.array(record.schema.responses)[empty.any(axis=0)].tolist()
-        _notify(
-            f"The predictions of {listing(responses)} are empty for {count(samples, 'sample')}, "
-            "since no training sample had that response at that level of the covariates."
-        )
+        notify(Notice("undetermined_predictions", responses=responses, count=samples))
 
 
 def _check_given(record: Record, new: NewSamples, surprising: Bools) -> None:
     if surprising.any():
         samples = np.array(new.labels)[surprising.any(axis=1)].tolist()
         responses = np.array(record.schema.responses)[surprising.any(axis=0)].tolist()
-        _notify(
-            f"The given {listing(responses)} of {count(len(samples), 'sample')} "
-            f"({listing(samples, 3)}) differ from what X predicts by far more than in any training "
-            "sample. Check their units and their order, since the other predictions follow them."
-        )
+        notify(Notice("surprising_given", responses=responses, samples=samples))
 
 
 def _check_level(record: Record, empty: Bools, wanted: Bools, level: float) -> None:
     if not empty.any():
         return
-    units = "groups" if record.run["options"].get("groups") else "samples"
-    rule = f"An interval at the level {level:g} needs {samples_needed(level):,} training {units}"
+    units = "groups" if record.options.get("groups") else "samples"
+    needed = samples_needed(level)
     if empty[wanted].all():
-        raise InputError(f"{rule}, and no response has so many. Lower --interval.")
+        raise InputError(
+            f"An interval at the level {level:g} needs {needed:,} training {units}, and no "
+            "response has so many. Lower --interval."
+        )
     names = np.array(record.schema.responses)[empty.any(axis=0)].tolist()
-    _notify(f"{rule}. The intervals of {listing(names)} are empty for lack of them.")
+    notify(Notice("empty_intervals", level=level, needed=needed, units=units, responses=names))
 
 
 def _diagnostics(record: Record, new: NewSamples, request: Prediction, ids: Any) -> pd.DataFrame:
@@ -188,11 +178,8 @@ def _diagnostics(record: Record, new: NewSamples, request: Prediction, ids: Any)
     for row, covariate in np.argwhere(unusual):
         flags[row], causes[row] = True, record.schema.fixed[1 + covariate]
     if flagged := int(flags.sum()):
-        advice = "" if request.diagnostics else " Give --diagnostics to list them."
-        _notify(
-            f"The diagnostics flag {flagged:,} of {count(len(new.rows), 'new sample')} as unlike "
-            f"the training data.{advice}"
-        )
+        unlisted = not request.diagnostics
+        notify(Notice("unlike_training", count=flagged, total=len(new.rows), unlisted=unlisted))
     return pd.DataFrame(
         {
             "id": ids,
@@ -223,12 +210,7 @@ def _errors(
         margin = pd.DataFrame(half_widths - np.abs(truth - predicted))
         table["coverage"] = (margin >= 0).where(margin.notna()).astype(float).mean()
         table["width"] = pd.DataFrame(2 * half_widths).where(margin.notna()).mean()
-    if (fixed := record.matrices.get("empty")) is None:
+    if not record.schema.terms or (fixed := record.matrices.get("empty")) is None:
         return table
     empty = fixed[0] + new.data.z @ fixed[1:]
     return table.assign(**gains(truth, predicted[None], empty[None], weights))
-
-
-def _notify(notice: str) -> None:
-    extra = {"for_command_line": f"Note: {notice}"}
-    logging.getLogger(__name__).warning("Note: %s", as_keywords(notice), extra=extra)

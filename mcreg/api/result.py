@@ -13,10 +13,12 @@ import pandas as pd
 
 from mcreg.api.public import Names, Place, Table, options_from, public
 from mcreg.errors import InputError
+from mcreg.notices.wording import Audience
 from mcreg.options import Choice, Drawing, Layout, Listing, Options, Page, ReadOptions
 from mcreg.report import summary
 from mcreg.report.plots import FORMATS
 from mcreg.results import folder as folders
+from mcreg.results import kinds
 from mcreg.results.files import BOX_PLOTS, write_models, write_tables
 from mcreg.results.loading import read_result
 from mcreg.results.lookup import look_up
@@ -38,8 +40,8 @@ class Findings(Tables):
     folder: str | None = None  # where it was last saved or loaded
 
     def summary(self) -> str:
-        """What the command prints."""
-        return summary.as_text(self, self.folder)
+        """What the command prints, but with options spelled as keywords."""
+        return summary.as_text(self, self.folder, Audience.PYTHON)
 
     def __repr__(self) -> str:
         return self.summary()
@@ -154,8 +156,6 @@ class Findings(Tables):
 
     def _write(self, draft: Path) -> None:
         """Any files but the tables."""
-        if "study" in self.tables:
-            self.plot(out=draft / BOX_PLOTS)
 
 
 class Result(Record, Findings):
@@ -230,9 +230,36 @@ class Result(Record, Findings):
         write_models(draft, self)
 
 
+class CvResult(kinds.CvRecord, Result):
+    pass
+
+
+class CompareFindings(kinds.CompareRecord, Findings):
+    pass
+
+
+class InferFindings(kinds.InferRecord, Findings):
+    pass
+
+
+class StabilityFindings(kinds.StabilityRecord, Findings):
+    pass
+
+
+class StudyFindings(kinds.StudyRecord, Findings):
+    def _write(self, draft: Path) -> None:
+        self.plot(out=draft / BOX_PLOTS)
+
+
+_BY_COMMAND: dict[str, type[Findings]] = {
+    "fit": Result, "cv": CvResult, "compare": CompareFindings, "infer": InferFindings,
+    "stability": StabilityFindings, "study": StudyFindings,
+}  # fmt: skip
+
+
 def load(folder: Place) -> Any:
     """Open a result folder: as a `Result` if it is of `fit` or `cv`, and else as `Findings`."""
     stored = read_result(Path(folder).expanduser())
-    loaded = (Result if isinstance(stored, Record) else Findings)(**vars(stored))
+    loaded = _BY_COMMAND[stored.command](**vars(stored))
     loaded.folder = os.fspath(folder)
     return loaded

@@ -9,16 +9,17 @@ import pandas as pd
 
 from mcreg.api.job import TableJob
 from mcreg.api.public import Column, Names, Numbers, Place, Table, options_from, public
-from mcreg.api.result import Findings
+from mcreg.api.result import Findings, StabilityFindings
+from mcreg.assessment import data_notices
 from mcreg.data.schema import LabelledData
 from mcreg.estimators.requirements import require_room
+from mcreg.notices import Notice
 from mcreg.options import (
     Grid,
     Model,
     SolverOptions,
     Subsampling,
 )
-from mcreg.report import data_notices
 from mcreg.selection.cross_validation import penalised_regression
 from mcreg.selection.stability import Frequencies, frequencies
 from mcreg.uncertainty.extrapolation import TrainingRange
@@ -72,15 +73,12 @@ def _stability(job: TableJob) -> Findings:
     job.notice_copies()
     job.notices += data_notices.about_data(training, found.scaling, TrainingRange.of(training.data))
     if found.short_halves:
-        job.notices.append(
-            f"In {found.short_halves} half-samples the path ended before {found.per_half} "
-            "candidates had entered. The bound still holds."
-        )
+        job.notices.append(Notice("short_paths", count=found.short_halves, per_half=found.per_half))
     run = job.manifest(
         unit="predictor" if found.by_row else "coefficient", bound=found.bound,
         candidates=found.candidates, per_half=found.per_half,
     )  # fmt: skip
-    return Findings(run, {"stability": _table(found, training, plan.threshold)})
+    return StabilityFindings(run, {"stability": _table(found, training, plan.threshold)})
 
 
 def _table(found: Frequencies, training: LabelledData, threshold: float) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from mcreg.api.job import Job
 from mcreg.api.public import Names, Numbers, Place, options_from, public
-from mcreg.api.result import Findings
+from mcreg.api.result import Findings, StudyFindings
 from mcreg.options import Grid, Options, Replication, Scenario, Selection, SolverOptions
 from mcreg.options.simulation import SCENARIOS
 from mcreg.selection.methods import Tuning
@@ -53,4 +53,4 @@ def _study(options: Options) -> Findings:
     processes = len(scenarios) * plan.replicates > _FEW_REPLICATES
     with job.workers("replicates", processes) as workers:
         tables, job.notices = work.run(scenarios, plan.replicates, workers)
-    return job.finish(Findings(job.manifest(), tables))
+    return job.finish(StudyFindings(job.manifest(), tables))

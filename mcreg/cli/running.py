@@ -29,11 +29,16 @@ def run_on_tables(command: str, x: str | None, y: str | None, options: dict[str,
         _MESSAGES.info("Using %s and %s from the working folder.", x, y)
     elif y is None:
         raise click.UsageError("Name both X and Y, or neither.")
-    result = getattr(mcreg, command)(x, y, **options)
-    click.echo(result.summary())
+    print_summary(result := getattr(mcreg, command)(x, y, **options))
     if _summary_is_redirected():  # It holds the notices, but no one may be reading it.
         for notice in result.run["notices"]:
             _MESSAGES.warning("Note: %s", notice)
+
+
+def print_summary(result: Any) -> None:
+    from mcreg.report import summary
+
+    click.echo(summary.as_text(result, result.folder))
 
 
 def _summary_is_redirected() -> bool:
@@ -58,9 +63,8 @@ def _nearby(stem: str) -> str:
 def load_model(folder: str) -> Any:
     loaded = mcreg.load(folder)
     if not isinstance(loaded, mcreg.Result):
-        command = loaded.run["command"]
         raise mcreg.InputError(
-            f"{folder} is a result of mcreg {command}, and holds no fitted model."
+            f"{folder} is a result of mcreg {loaded.command}, and holds no fitted model."
         )
     return loaded
 

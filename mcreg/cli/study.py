@@ -2,10 +2,9 @@
 
 from typing import Any
 
-import click
-
 import mcreg
 from mcreg.cli.options import command
+from mcreg.cli.running import print_summary
 
 
 @command(
@@ -20,4 +19,4 @@ def study(**options: Any) -> None:
     All methods see the same data, which are centred and not scaled. The folder gets the errors of
     each replicate, their summary and box plots.
     """
-    click.echo(mcreg.study(**options).summary())
+    print_summary(mcreg.study(**options))

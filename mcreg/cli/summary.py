@@ -7,6 +7,7 @@ import click
 import mcreg
 from mcreg.cli.help import HeadedOption
 from mcreg.cli.options import PATH, command
+from mcreg.cli.running import print_summary
 
 
 @command(
@@ -22,6 +23,7 @@ def summary(result: str, as_json: bool) -> None:
     from mcreg.report import summary
 
     loaded = mcreg.load(result)
-    click.echo(
-        json.dumps(summary.as_json(loaded, result), indent=1) if as_json else loaded.summary()
-    )
+    if as_json:
+        click.echo(json.dumps(summary.as_json(loaded, result), indent=1))
+    else:
+        print_summary(loaded)

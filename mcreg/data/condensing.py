@@ -3,17 +3,24 @@
 Every loss depends on the complete samples only through their means and cross-products. A root of
 the cross-product matrix has at most p + q rows, so fitting it is exact and much faster. Samples
 with a missing response stay as they are.
+
+`condense` serves a whole cross-validation, whose folds then need only pool the parts' rows.
+`with_fewer_rows` serves one training set after it is scaled, and so also if X had gaps. Both take
+their rows from `_root`.
 """
 
 from dataclasses import replace
 
 import numpy as np
 
-from mcreg.arrays import Floats, chunks
+from mcreg.arrays import Floats, by_variable, chunks
 from mcreg.data.dataset import Dataset
+from mcreg.data.design import DesignMatrix
+from mcreg.data.storage import StoredMatrix
 from mcreg.linear_algebra import orthogonal_columns
 
 _SAMPLES_PER_VARIABLE = 3  # with fewer, forming the cross-products costs more than it saves
+_ROWS_PER_VARIABLE = 1.5  # the same, once X is already scaled
 _OVERHEAD = 20  # the fixed cost of condensing, counted in variables
 _MOST_INCOMPLETE = 0.25  # of the samples; every fold holds a copy of them
 _CHUNK_WIDTH = 128  # wider data still take chunks of 1,024 samples, which BLAS needs to be fast
@@ -31,20 +38,19 @@ def is_tall(data: Dataset, parts: int = 1) -> bool:
     return incomplete <= _MOST_INCOMPLETE * n and data.x.affords(incomplete * p * parts)
 
 
-def fewer_rows(values: Floats, terms: int) -> Floats:
-    """A matrix with the same cross-products, and at most as many rows as columns.
-
-    Those of the first `terms` columns that are orthogonal keep one nonzero each, and stay sparse.
-    """
-    gram = values.T @ values
-    sparse = orthogonal_columns(gram, np.arange(terms))
-    norms, others = np.sqrt(gram.diagonal()), np.delete(np.arange(len(gram)), sparse)
-    top = gram[sparse] / norms[sparse, None]
-    top[:, sparse] = np.diag(norms[sparse])
-    rest = _root((gram - top.T @ top)[np.ix_(others, others)], norms[others])
-    root = np.pad(top, ((0, len(rest)), (0, 0)))
-    root[len(top) :, others] = rest
-    return root
+def with_fewer_rows(
+    terms: Floats, x: DesignMatrix, y: Floats, source: StoredMatrix
+) -> tuple[Floats, DesignMatrix, Floats]:
+    """The scaled terms, X and Y, with their complete rows condensed if they are many."""
+    complete, starts = ~np.isnan(y).any(axis=1), np.cumsum([terms.shape[1], x.variables])
+    tall = complete.sum() >= max(_ROWS_PER_VARIABLE * (starts[1] + y.shape[1]), len(y) / 3)
+    if not (tall and source.affords(len(y) * x.variables)):
+        return terms, x, y
+    joint = np.hstack([terms, x.whole().T[: len(y)], y])
+    rows = joint if complete.all() else joint[complete]
+    rows = np.vstack([_root(rows.T @ rows, terms.shape[1]), joint[~complete]])
+    terms, whole, y = np.hsplit(rows, starts)
+    return terms, DesignMatrix(by_variable(whole)), y
 
 
 def condense(data: Dataset) -> Dataset | None:
@@ -78,8 +84,7 @@ def _condense_complete(data: Dataset) -> Dataset:
     assert shift is not None
     gram -= np.outer(sums, sums)
     varies = np.diag(gram) > np.square(2 * np.finfo(float).eps * shift)
-    gram *= varies * varies[:, None]
-    centred = _with_zero_means(_root(gram, np.sqrt(gram.diagonal())))
+    centred = _with_zero_means(_root(gram * varies * varies[:, None]))
     x, y, z = np.hsplit(shift + (sums + len(centred) ** 0.5 * centred) * varies, [p, p + q])
     return _pseudo_samples(data, x, y, z, np.full(len(x), total / len(x)), n)
 
@@ -91,17 +96,22 @@ def pooled(parts: list[Dataset]) -> Dataset:
     return _pseudo_samples(parts[0], x, y, z, weights, sum(p.original_size or 0 for p in parts))
 
 
-def _root(gram: Floats, norms: Floats) -> Floats:
+def _root(gram: Floats, terms: int = 0) -> Floats:
     """R with R'R = `gram`, by a pivoted Cholesky factorisation that stops at the rank.
 
-    What is left of a column counts as rounding error by its share of that column's norm.
+    Those of the first `terms` columns that are orthogonal are the first pivots, and so stay sparse.
     """
     from scipy.linalg.lapack import dpstrf
 
-    norms = np.where(norms > 0, norms, 1)
-    factor, order, rank, _ = dpstrf(gram / norms / norms[:, None], tol=1e-15)
-    root = np.zeros((max(rank, 1), len(gram)))
-    root[:rank, order - 1] = np.triu(factor[:rank])
+    norms, sparse = np.sqrt(gram.diagonal()), orthogonal_columns(gram, np.arange(terms))
+    norms[norms == 0], others = 1, np.delete(np.arange(len(gram)), sparse)
+    gram = gram / norms / norms[:, None]
+    top = gram[sparse]
+    top[:, sparse] = np.eye(sparse.size)
+    rest = (gram - top.T @ top)[np.ix_(others, others)] if terms else gram
+    factor, order, rank, _ = dpstrf(rest, tol=1e-15)
+    root = np.pad(top, ((0, max(rank, 1)), (0, 0)))
+    root[len(top) : len(top) + rank, others[order - 1]] = np.triu(factor[:rank])
     return root * norms
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -75,18 +76,16 @@ class Dataset:
         """A dense copy of some columns of X, or of all of them."""
         return self.x.take(self.x_rows, np.arange(self.shape[1]) if columns is None else columns)
 
-    def times(self, columns: Ints, matrix: Floats, means: Floats | None) -> Floats:
-        """Some columns of X times a matrix. Missing values are replaced by the columns' `means`."""
+    def times(self, columns: Ints, matrix: Floats) -> Floats:
+        """Some columns of X times a matrix."""
         product = np.empty((len(self.y), matrix.shape[1]))
         for part in chunks(len(product), columns.size // 8):
             x = self.x.take(self.x_rows[part], columns)
-            if means is not None:
-                np.copyto(x, means[columns], where=np.isnan(x))
             np.matmul(x, matrix, out=product[part[0] : part[-1] + 1])
         return product
 
-    def projected(self, basis: Floats, means: Floats | None) -> Floats:
-        """X times a basis that all fits of a path share. The product is kept for the next fit."""
-        if id(basis) not in self._projections:  # holding the basis keeps its id from being reused
-            self._projections[id(basis)] = basis, self.times(np.arange(len(basis)), basis, means)
-        return self._projections[id(basis)][1]
+    def kept(self, matrix: Floats, product: Callable[[], Floats]) -> Floats:
+        """The product with a matrix that all fits of a path share, computed for the first fit."""
+        if id(matrix) not in self._projections:  # Holding the matrix keeps its id unique.
+            self._projections[id(matrix)] = matrix, product()
+        return self._projections[id(matrix)][1]

@@ -15,6 +15,7 @@ import numpy as np
 from mcreg.arrays import Bools, Floats, Ints, chunks
 from mcreg.data.dataset import Dataset
 from mcreg.data.moments import COLLINEAR, Moments
+from mcreg.data.steps import MeanImputation, Steps
 from mcreg.data.undetermined import EVERY_RESPONSE, Undetermined
 from mcreg.linear_algebra import thin_svd
 
@@ -65,7 +66,7 @@ class Scaling:
         # The columns that the solver sees, and how many rows of its B belong to the terms.
         self.predictors, self.responses = _at_least_one(self.x_varies), _at_least_one(self.y_varies)
         self.fixed_rows = 1 + rank if np.isnan(data.y[:, self.responses]).any() else 0
-        self.imputed_values = self.x.mean if data.x.missing_cells else None
+        self.steps: Steps = (MeanImputation(self.x.mean),) if data.x.missing_cells else ()
 
     @cached_property
     def x_pooled_sd(self) -> float:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from mcreg.data.covariates import Term
 from mcreg.data.dataset import Dataset
+from mcreg.data.steps import STEPS, MeanImputation, Steps
 
 INTERCEPT = "(Intercept)"
 
@@ -18,7 +19,7 @@ class Schema:
     terms: list[Term]
     levels: dict[str, list[str]]  # of the categorical covariates; the first is the reference
     id_column: str  # X's name for its ids, or ""
-    x_means: list[float] | None = None  # to impute with, if the fit did
+    steps: Steps = ()  # what `predict` does to the new samples' X
     x_unit: list[float] = field(default_factory=list)  # what each column was divided by
     y_unit: list[float] = field(default_factory=list)
     phi: list[float] = field(default_factory=list)  # on the scaled data
@@ -34,13 +35,22 @@ class Schema:
     def covariates(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys([*(term.covariate for term in self.terms), *self.levels]))
 
+    @property
+    def imputes(self) -> bool:
+        return any(step.key == MeanImputation.key for step in self.steps)
+
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"terms": [asdict(term) for term in self.terms]}
+        stored = vars(self) | {"terms": [asdict(term) for term in self.terms]}
+        del stored["steps"]
+        learnt = {step.key: step.to_json() for step in self.steps}
+        return stored | {kind.key: learnt.get(kind.key) for kind in STEPS}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Schema:
-        schema = replace(cls(**stored), terms=[Term(**term) for term in stored["terms"]])
-        optional = schema.x_means, schema.counted_alleles, schema.other_alleles
+        optional = [stored.get(key) for key in ("x_means", "counted_alleles", "other_alleles")]
+        steps = tuple(kind.from_json(own) for kind in STEPS if (own := stored.pop(kind.key, None)))
+        stored["terms"] = [Term(**term) for term in stored["terms"]]
+        schema = cls(**stored, steps=steps)
         lengths = {len(schema.predictors), len(schema.x_unit), len(schema.phi)}
         lengths |= {len(each) for each in optional if each}
         if len(lengths) > 1 or len(schema.responses) != len(schema.y_unit):

@@ -90,10 +90,10 @@ class StoredMatrix(ABC):
 
 
 class DenseMatrix(StoredMatrix):
-    def __init__(self, values: Floats) -> None:
+    def __init__(self, values: Floats, as_it_is: bool = False) -> None:
         self.shape = n, p = values.shape
         # A fit reads whole columns of a wide X. A tall X is left as it is, to save a copy.
-        self.values = np.asfortranarray(values) if 4 * p > n else values
+        self.values = np.asfortranarray(values) if 4 * p > n and not as_it_is else values
 
     def take(self, rows: Ints, columns: Ints) -> Floats:
         """The copy's layout depends on the shape alone, since a layout changes the rounding."""
@@ -111,8 +111,9 @@ class DenseMatrix(StoredMatrix):
         return int(np.isnan(self.values).sum()) if np.isnan(self.values.sum()) else 0
 
 
-def stored(values: Floats | StoredMatrix) -> StoredMatrix:
-    return values if isinstance(values, StoredMatrix) else DenseMatrix(values)
+def stored(values: Floats | StoredMatrix, as_it_is: bool = False) -> StoredMatrix:
+    """An array that is only to be read once is kept `as_it_is`, which saves a copy."""
+    return values if isinstance(values, StoredMatrix) else DenseMatrix(values, as_it_is)
 
 
 @dataclass(frozen=True)

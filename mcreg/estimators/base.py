@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any
 
@@ -17,44 +17,41 @@ import numpy as np
 from mcreg.arrays import Floats, Ints
 from mcreg.data.dataset import Dataset
 from mcreg.data.scaling import Scaling
+from mcreg.data.steps import Steps, applied
 from mcreg.data.undetermined import Undetermined
 from mcreg.estimators.coefficients import Factored, Sparse
 from mcreg.parallel.workers import INLINE, Workers
 
+Warnings = tuple[str, ...]  # the codes of notices that say why a fit may not be its method's best
+
 
 @dataclass(frozen=True, eq=False)
 class FittedModel:
-    """A linear model in the original units, and whatever else its estimator has to tell."""
+    """A linear model in the original units."""
 
     fixed: Floats  # the intercepts, and below them the covariates' coefficients: (1 + c) × q
     b: Sparse | Factored
-    imputed_values: Floats | None = None  # what replaces a missing value of each predictor
+    steps: Steps = ()  # what is done to X before B applies
     parameters: dict[str, Any] = field(default_factory=dict)  # such as the penalty, τ and λ
-    extras: dict[str, Any] = field(default_factory=dict)  # such as `kkt`, or the search for λ
     undetermined: Undetermined | None = None
+    warnings: Warnings = ()
 
     def predict(self, data: Dataset) -> Floats:
         """The predictions, which are NaN where the training samples did not determine them."""
         rows, (first, *others) = self.b.factors(self.fixed.shape[1])
-        if rows is None and isinstance(self.b, Factored) and "x_basis" in self.b.parts:
-            product = data.projected(first, self.imputed_values)
-        else:
-            rows = np.arange(len(first)) if rows is None else rows
-            product = data.times(rows, first, self.imputed_values)
+        shares_basis = rows is None and isinstance(self.b, Factored) and "x_basis" in self.b.parts
+
+        def times_first() -> Floats:
+            columns = np.arange(len(first)) if rows is None else rows
+            return applied(self.steps, data).times(columns, first)
+
+        product = data.kept(first, times_first) if shares_basis else times_first()
         predicted = reduce(np.matmul, others, product) + self.fixed[0]
         if data.z.size:
             predicted += data.z @ self.fixed[1:]
         if self.undetermined:
             predicted[self.undetermined.predictions(data.z, predicted.shape[1])] = np.nan
         return predicted
-
-    @property
-    def converged(self) -> bool:
-        return self.extras.get("converged", True)
-
-    @property
-    def diverged(self) -> bool:
-        return self.extras.get("kkt") == np.inf
 
     def in_use(self) -> tuple[Ints, Floats]:
         """The predictors that have a nonzero coefficient, and their rows of B."""
@@ -77,10 +74,7 @@ class FittedModel:
 class Estimator(ABC):
     @abstractmethod
     def fit(self, data: Dataset, workers: Workers = INLINE) -> FittedModel:
-        """Fit to the samples, tuning on them alone. `workers` may run parts of that in parallel.
-
-        A list of phrases in the extra `warnings` says why the fit may not be the method's best.
-        """
+        """Fit to the samples, tuning on them alone. `workers` may run parts of that in parallel."""
 
 
 class EmptyModel(Estimator):
@@ -100,7 +94,8 @@ def combine(models: Sequence[FittedModel], weights: Floats, p: int) -> FittedMod
     matrix = np.zeros((len(models[0].fixed) + p, models[0].fixed.shape[1]))
     for model, weight in zip(models, weights, strict=True):
         matrix += weight * model.matrix(p)
-    return replace(models[0], fixed=matrix[:-p], b=Sparse.of(matrix[-p:]), parameters={}, extras={})
+    like = models[0]
+    return FittedModel(matrix[:-p], Sparse.of(matrix[-p:]), like.steps, {}, like.undetermined)
 
 
 def by_response(models: Sequence[FittedModel], p: int) -> FittedModel:

@@ -10,6 +10,7 @@ from mcreg.arrays import Floats
 from mcreg.data.dataset import Dataset
 from mcreg.data.scaling import Scaling
 from mcreg.data.schema import Schema
+from mcreg.data.steps import applied
 from mcreg.estimators.base import FittedModel
 from mcreg.estimators.coefficients import Factored
 
@@ -47,7 +48,7 @@ def with_scores(fits: list[FittedModel], data: Dataset, scaling: Scaling) -> lis
         if id(first := b.parts[name]) not in products:
             rows = np.arange(len(first)) if b.rows is None else b.rows
             explained = scaling.terms(data.z) @ (scaling.x_on_terms[:, rows] @ first)
-            products[id(first)] = data.times(rows, first, scaling.imputed_values) - explained
+            products[id(first)] = applied(scaling.steps, data).times(rows, first) - explained
         return replace(b, parts=b.parts | {f"x_times_{name}": products[id(first)]})
 
     return [

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mcreg.data.condensing import condense, is_tall
 from mcreg.data.dataset import Dataset
+from mcreg.data.scaling import Scaling
 from mcreg.errors import RunError
 from mcreg.estimators.adaptive import with_pilot
 from mcreg.estimators.base import Estimator, FittedModel
+from mcreg.estimators.criteria import judge, least_criterion
 from mcreg.estimators.grid import Axes, Ranks, search_ranks
 from mcreg.estimators.path import fit_path
+from mcreg.estimators.path_fit import PathFit
 from mcreg.estimators.problem import Problem
 from mcreg.estimators.requirements import require_fittable
 from mcreg.estimators.reweighting import reweighted
@@ -21,8 +23,15 @@ from mcreg.estimators.setting import Setting
 from mcreg.options import Grid, Model, SolverOptions
 from mcreg.parallel.workers import INLINE, Workers
 
-# Picks one of the fits so far, and may add extras to them all.
-Chooser = Callable[[list[FittedModel], Problem], FittedModel]
+
+@dataclass(frozen=True)
+class Paths:
+    """Every fit of a grid."""
+
+    fits: list[PathFit]
+    chosen: PathFit  # by the criterion, or else the last
+    lambdas: list[float]
+    scaling: Scaling
 
 
 @dataclass(frozen=True)
@@ -31,30 +40,26 @@ class PenalisedRegression(Estimator):
     grid: Grid
     solver: SolverOptions
     pilot: Estimator | None = None  # for an adaptive penalty, or for a loss that needs one
-    choose: Chooser | None = None  # such as an information criterion
+    criterion: str | None = None  # the information criterion that chooses a fit
 
     def fit(self, data: Dataset, workers: Workers = INLINE) -> FittedModel:
-        """The fit that `choose` picks, or else the last one of the grid.
+        return self.paths(data, workers).chosen
 
-        Its extras hold every fit as `path`, the values of λ as `grid`, and the `scaling`.
-        """
+    def paths(self, data: Dataset, workers: Workers = INLINE) -> Paths:
         problem = self.prepare(data, condense(data) if is_tall(data) else None, workers, check=True)
         axes, fits = Axes.of(problem, self.grid), []
 
         def fit_ranks(ranks: Ranks) -> int | None:
-            fits.extend(
-                self._paths(problem, axes.settings(axes.taus, ranks), axes.lambdas, workers)
-            )
+            fits.extend(self._fits(problem, axes.settings(axes.taus, ranks), axes.lambdas, workers))
             if not any(fit.converged for fit in fits):
                 raise RunError(
                     "No fit converged. Try a larger --lambda or --tau, or raise --max-iter."
                 )
-            return self.choose(fits, problem).parameters["rank"] if self.choose else None
+            return least_criterion(fits).setting.rank if self.criterion else None
 
         search_ranks(problem, fit_ranks)
-        chosen = self.choose(fits, problem) if self.choose else fits[-1]
-        extras = {"path": fits, "grid": axes.lambdas, "scaling": problem.scaling}
-        return replace(chosen, extras=chosen.extras | extras)
+        chosen = least_criterion(fits) if self.criterion else fits[-1]
+        return Paths(fits, chosen, axes.lambdas, problem.scaling)
 
     def prepare(
         self, data: Dataset, condensed: Dataset | None = None, workers: Workers = INLINE,
@@ -72,24 +77,27 @@ class PenalisedRegression(Estimator):
             return reweighted(problem)
         return with_pilot(problem, self.pilot.fit(data, workers)) if self.pilot else problem
 
-    def _paths(
+    def _fits(
         self, problem: Problem, settings: list[Setting], lambdas: list[float], workers: Workers
-    ) -> list[FittedModel]:
+    ) -> list[PathFit]:
         workers.expect(len(settings) * len(lambdas))
-        fits: list[FittedModel] = []
+        fits: list[PathFit] = []
         # The smallest τ takes longest, so it starts first.
-        tasks = [(setting, lambdas, bool(self.choose)) for setting in reversed(settings)]
+        tasks = [(setting, lambdas, self.criterion) for setting in reversed(settings)]
         for path in workers.on(problem)(_path, tasks):
             fits = path + fits
             workers.done(len(path))
         return fits
 
 
-def _path(problem: Problem, setting: Setting, lambdas: list[float], rss: bool) -> list[FittedModel]:
-    """The fits of one setting. With `rss`, each has its residual sum of squares as an extra."""
+def _path(
+    problem: Problem, setting: Setting, lambdas: list[float], criterion: str | None
+) -> list[PathFit]:
     fits = []
     for solution in fit_path(problem, setting, lambdas):
-        fits.append(fit := problem.fitted_model(setting, solution))
-        if rss:
-            fit.extras["rss"] = problem.samples * np.square(problem.residuals(solution)).sum()
+        fit = problem.fitted_model(setting, solution)
+        if criterion:
+            rss = problem.samples * np.square(problem.residuals(solution)).sum()
+            fit = replace(fit, judgement=judge(criterion, fit, rss, problem))
+        fits.append(fit)
     return fits

@@ -12,13 +12,14 @@ from typing import cast
 import numpy as np
 
 from mcreg.arrays import Floats, Ints, by_variable
-from mcreg.data.condensing import fewer_rows
+from mcreg.data.condensing import with_fewer_rows
 from mcreg.data.covariates import sparse_basis
 from mcreg.data.dataset import Dataset
 from mcreg.data.design import DesignMatrix, WithTerms
 from mcreg.data.scaling import Scaling
 from mcreg.data.standardised_design import StandardisedDesign
 from mcreg.estimators.base import FittedModel
+from mcreg.estimators.path_fit import PathFit
 from mcreg.estimators.rotation import Rotation, row_space
 from mcreg.estimators.setting import Setting
 from mcreg.estimators.unscaling import Unscaling
@@ -33,7 +34,7 @@ from mcreg.solvers.objective import Objective
 from mcreg.solvers.working_set import Solution, null_fit
 
 OWN_COPY = 2**19  # a fold keeps its own standardised X up to this many values (4 MB)
-_ROWS_PER_VARIABLE = 1.5  # with more samples, a root of the cross-products is quicker to fit
+
 _EXTREME = 10  # in placing the grid of τ, no error variance counts as more than this × the median
 
 
@@ -66,7 +67,9 @@ class Problem:
         term_rotation: Floats = np.empty((0, 0))
         if scaling.fixed_rows:
             terms, term_rotation = sparse_basis(data.z, scaling.terms(data.z), root)
-        terms, x, y = _scaled(data, scaling, root, terms * scaling.x_pooled_sd)
+        x: DesignMatrix = StandardisedDesign(data, scaling, root)
+        y = scaling.targets(data) * root[:, None]
+        terms, x, y = with_fewer_rows(terms * scaling.x_pooled_sd, x, y, data.x)
         self.observed = by_variable(1.0 - np.isnan(y)) if scaling.fixed_rows else None
         yt = by_variable(np.nan_to_num(y))
         self.rotation = self._rotation(x, yt, len(data.y), factors, phi)
@@ -146,16 +149,15 @@ class Problem:
             unpenalised_rows=self.scaling.fixed_rows,
         )
 
-    def fitted_model(self, setting: Setting, solution: Solution) -> FittedModel:
+    def fitted_model(self, setting: Setting, solution: Solution) -> PathFit:
         fixed, b = self._unscaling.coefficients(*self._rows(solution), self.penalty, setting.rank)
-        estimates = dict(solution.estimates)
-        parameters = setting.at(solution.lam) | {"tau": estimates.pop("tau", setting.tau)}
-        names = "objective", "kkt", "converged", "iterations"
-        extras = {name: getattr(solution, name) for name in names} | estimates
-        scaling = self.scaling
-        return FittedModel(
-            fixed, b, scaling.imputed_values, parameters, extras, scaling.undetermined
-        )
+        variances = dict(solution.estimates)
+        parameters = setting.at(solution.lam) | {"tau": variances.pop("tau", setting.tau)}
+        return PathFit(
+            fixed, b, self.scaling.steps, parameters, self.scaling.undetermined, setting=setting,
+            lam=solution.lam, objective=solution.objective, kkt=solution.kkt,
+            converged=solution.converged, iterations=solution.iterations, variances=variances,
+        )  # fmt: skip
 
     def error_carrying_rows(self, model: FittedModel) -> Floats:
         """The nonzero rows of √Φ B on the scaled data, with extreme error variances capped."""
@@ -183,21 +185,3 @@ class Problem:
         rows, block = self._rows(solution)
         residuals = self.yt - block.T @ self.x.rows(rows)
         return residuals if self.observed is None else residuals * self.observed
-
-
-def _scaled(
-    data: Dataset, scaling: Scaling, root: Floats, terms: Floats
-) -> tuple[Floats, DesignMatrix, Floats]:
-    """The terms, X and Y, with each sample times the `root` of its share of the weight.
-
-    Many complete samples are replaced by fewer rows, if they are at least a third of all.
-    """
-    x, y = StandardisedDesign(data, scaling, root), scaling.targets(data) * root[:, None]
-    complete, starts = ~np.isnan(y).any(axis=1), np.cumsum([terms.shape[1], x.variables])
-    tall = complete.sum() >= max(_ROWS_PER_VARIABLE * (starts[1] + y.shape[1]), len(y) / 3)
-    if not (tall and data.x.affords(len(y) * x.variables)):
-        return terms, x, y
-    joint = np.hstack([terms, x.whole().T[: len(y)], y])
-    fewer = fewer_rows(joint if complete.all() else joint[complete], terms.shape[1])
-    terms, whole, y = np.hsplit(np.vstack([fewer, joint[~complete]]), starts)
-    return terms, DesignMatrix(by_variable(whole)), y

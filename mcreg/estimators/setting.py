@@ -13,6 +13,8 @@ class Setting:
     rank: int | None = None
     error_variance: float | None = None
 
+    COLUMNS = ("penalty", "tau", "lambda", "rank")  # Every table of fits starts with these.
+
     @property
     def complexity(self) -> tuple[float, float, float]:
         """A key that sorts larger τ first, then lower ranks, then smaller error variances."""
@@ -20,7 +22,7 @@ class Setting:
 
     def at(self, lam: float) -> dict[str, Any]:
         """The parameters of one fit, under the names of their columns in path.csv."""
-        parameters = {"penalty": self.penalty, "tau": self.tau, "lambda": lam, "rank": self.rank}
+        parameters = dict(zip(self.COLUMNS, (self.penalty, self.tau, lam, self.rank), strict=True))
         if self.error_variance is not None:
             parameters["error_variance"] = self.error_variance
         return parameters

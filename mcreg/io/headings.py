@@ -1,10 +1,6 @@
 """What the name of a column says about its role."""
 
-import csv
-import io
 import re
-import shlex
-from collections.abc import Iterable
 
 _ID_NAMES = ("id", "sampleid", "iid")
 _UNITS_OF_STUDY = "sample|subject|subj|patient|participant|individual|person|specimen|animal|mouse"
@@ -53,12 +49,3 @@ def made_unique(names: list[str]) -> list[str]:
         last.setdefault(name, 0)
         unique.append(name)
     return unique
-
-
-def as_typed(option: str, names: Iterable[str]) -> str:
-    """An option with a list of names, quoted so that it can be pasted into a shell."""
-    line = io.StringIO()
-    csv.writer(line, lineterminator="").writerow(names)
-    value = line.getvalue()
-    quoted = f"'{value}'" if "," in value and "'" not in value else shlex.quote(value)
-    return f"{option}{'=' if value.startswith('-') else ' '}{quoted}"

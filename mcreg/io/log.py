@@ -1,8 +1,10 @@
 """The record of what was read."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from mcreg.io.table import Table
+from mcreg.notices import Notice
 
 
 @dataclass
@@ -10,13 +12,12 @@ class Log:
     """What was read, and what the user should know about it."""
 
     inputs: dict[str, dict[str, str]] = field(default_factory=dict)
-    notices: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     ignored: set[str] = field(default_factory=set)  # the names in --ignore that were found
     ignored_samples: set[str] = field(default_factory=set)  # those of them that name samples
 
     def read(self, role: str, table: Table, how: str) -> None:
         self.inputs[role] = {"source": table.label, "sha256": table.sha256, "read_as": how}
 
-    def notice(self, text: str | None) -> None:
-        if text:
-            self.notices.append(text)
+    def notice(self, code: str, **fields: Any) -> None:
+        self.notices.append(Notice(code, **fields))

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from mcreg.errors import InputError, Notice, count, listing
+from mcreg.errors import InputError, as_typed, count, listing
 from mcreg.io.annotation import annotation_columns, unlike_samples, variable_names
 from mcreg.io.header_detection import Likeness, likeness
-from mcreg.io.headings import as_typed, is_corner
+from mcreg.io.headings import is_corner
 from mcreg.io.log import Log
 from mcreg.io.table import Table, as_slice
 from mcreg.options import ReadOptions
@@ -24,8 +24,7 @@ def transposed(table: Table, other: Table | None, files: ReadOptions, log: Log) 
     annotation = sorted({*annotation, *[0] * named})
     naming, names = variable_names(table, annotation) if annotation else ([], None)
     if left_out := [table.name(j) or str(j + 1) for j in annotation if j not in naming]:
-        start = f"Left out {count(len(left_out), 'column')} of annotation in {table.label}"
-        log.notice(Notice(f"{start}: {listing(left_out, 10)}.", annotation_columns=left_out))
+        log.notice("annotation_columns", source=table.label, names=left_out)
     samples = np.delete(np.arange(table.width), annotation).tolist()
     if not samples:
         raise InputError(f"{table.label} has no columns of numbers, so it has no samples.")

@@ -9,8 +9,7 @@ import numpy as np
 
 from mcreg.arrays import Floats, Ints, chunks
 from mcreg.data.compact import CompactMatrix, Matrix
-from mcreg.errors import InputError, count, listing
-from mcreg.io.headings import as_typed
+from mcreg.errors import InputError, as_typed, count, listing
 from mcreg.io.numbers import looks_numeric
 from mcreg.io.table import Table
 

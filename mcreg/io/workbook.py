@@ -16,8 +16,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from mcreg.errors import InputError, listing
-from mcreg.io.headings import as_typed
+from mcreg.errors import InputError, as_typed, listing
 from mcreg.io.numbers import looks_numeric
 from mcreg.io.source import ZIP, Source
 from mcreg.io.table import Request, Table

@@ -78,7 +78,7 @@ def method_options(name: str, tau: Any = None) -> dict[str, Any]:
     return {"penalty": "lasso", "tau": tau} | METHODS.get(name, {"estimator": name})
 
 
-def describe_method(name: str, tau: Any = None) -> str:
+def describe_method(name: str, tau: Any = None, symbols: bool = False) -> str:
     if name == "empty":
         return "no predictors"
     options = method_options(name, tau)
@@ -87,12 +87,12 @@ def describe_method(name: str, tau: Any = None) -> str:
     titles = [penalty_title(each) for each in members(options["penalty"])]
     choice = "average of " if options.get("select") == "blend" else "best of "
     details = {
-        "at the true tau": options["tau"] == KNOWN,
+        f"at the true {'τ' if symbols else 'tau'}": options["tau"] == KNOWN,
         "known error variance": "error_variance" in options,
         "tuned error variance": options.get("loss") == "coco" and "error_variance" not in options,
         "reduced rank": "rank" in options,
         "reweighted": "reweight" in options,
-        "a lambda for each response": "per_response" in options,
+        f"a {'λ' if symbols else 'lambda'} for each response": "per_response" in options,
     }
     penalty = choice * (len(titles) > 1) + joined(titles)
     return ", ".join([penalty, loss_title(options), *filter(details.get, details)])

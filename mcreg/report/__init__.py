@@ -1,1 +1,1 @@
-"""This package presents results, as tables, notices, summaries, plots and reports."""
+"""This package formats results, as summaries, plots and reports. It computes no statistic."""

@@ -3,44 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-
-import pandas as pd
+from functools import singledispatch
+from typing import Any
 
 from mcreg.errors import count
+from mcreg.notices.wording import Audience
 from mcreg.report import effects, findings, verdicts
-from mcreg.report.fit_notices import NO_SIGNAL
 from mcreg.report.plots.subject import Subject
-from mcreg.report.text import with_symbols
-from mcreg.results.record import Record
+from mcreg.results.kinds import CompareRecord, CvRecord, InferRecord, StabilityRecord, StudyRecord
 
 
-def conclusion(subject: Subject) -> list[str]:
-    """Return the paragraphs of the conclusion, with the main finding first."""
-    result = subject.result
-    if isinstance(result, Record):
-        return list(_of_a_model(subject))
-    if "compare" in result.tables:
-        return [verdicts.comparison(result)]
-    if "effects" in result.tables:
-        meaning = (
-            "An effect is that of a predictor as it was measured, with the other predictors held "
-            "fixed. It need not be causal."
-        )
-        legend = (
-            f"{effects.P_AND_INTERVAL} In the tables, q is the p-value adjusted for all the tests, "
-            "differing counts the samples that lack a predictor's most common value, and "
-            "correlates "
-            "lists the predictors that are strongly correlated with it. An unresolved effect would "
-            "be selected but for a rival effect, and p_alone is its p-value without that rival."
-        )
-        return [effects.verdict(result), meaning, legend]
-    if "stability" in result.tables:
-        return [verdicts.stability(result.run, int(findings.candidates(result)["selected"].sum()))]
-    return list(_of_a_study(result.tables["study"])) if "study" in result.tables else []
-
-
-def _of_a_model(subject: Subject) -> Iterator[str]:
-    record, point = subject.record, subject.point_if_any
+@singledispatch
+def conclusion(record: Any, subject: Subject) -> Iterator[str]:
+    """Give the paragraphs of the conclusion, with the main finding first."""
+    point = subject.point_if_any
     if not point:
         yield (
             f"This run fitted a path of {count(len(record.path), 'model')}, and selected none. "
@@ -48,8 +24,8 @@ def _of_a_model(subject: Subject) -> Iterator[str]:
         )
         return
     selected = record.is_selected(point)
-    if selected and NO_SIGNAL in record.run["notices"]:
-        yield NO_SIGNAL
+    if selected and (no_signal := record.notice("no_signal")):
+        yield no_signal.text(Audience.REPORT)
     if selected:
         yield from _accuracy(subject)
     nonzero, used = subject.fit.b.size()
@@ -58,12 +34,12 @@ def _of_a_model(subject: Subject) -> Iterator[str]:
     size = "every predictor" if used == total else f"{used:,} of the {total:,} predictors"
     size = f"{size}, with {count(nonzero, 'nonzero coefficient')}" if used else "no predictors"
     yield f"{which} ({subject.describe(point)}) uses {size}.{_errors(subject)}"
-    if verdict := verdicts.covariance_model(record):
+    if isinstance(record, CvRecord) and (verdict := verdicts.covariance_model(record, True)):
         purpose = (
             "The covariance model, which has a finite τ, allows for measurement error in the "
             "predictors."
         )
-        yield f"{purpose} {with_symbols(verdict)}"
+        yield f"{purpose} {verdict}"
 
 
 def _accuracy(subject: Subject) -> Iterator[str]:
@@ -86,11 +62,11 @@ def _accuracy(subject: Subject) -> Iterator[str]:
         )
     if not record.validated:
         text += " New samples will usually be predicted less well; mcreg cv measures how well."
-    elif "r2_lower" in table and len(r2) > 1 and table["r2_lower"].notna().any():
+    elif len(r2) > 1 and table["r2_lower"].notna().any():
         clear = int((table["r2_lower"] > 0).sum())
         how_many = {0: "none", len(r2): "all"}.get(clear, f"{clear:,}")
         text += f" The 95% interval of R² lies above 0 for {how_many} of these responses."
-    if record.schema.terms and "r2_gain" in table:
+    if record.has_gains:
         text += (
             f" The covariates alone explain {_share(table['r2_covariates'].median())}, and the "
             f"predictors add {_share(table['r2_gain'].median())}{', as medians' * (len(r2) > 1)}."
@@ -106,22 +82,46 @@ def _share(r2: float) -> str:
 
 def _errors(subject: Subject) -> str:
     record, point = subject.record, subject.point
-    if not record.validated:
+    if not isinstance(record, CvRecord):
         return ""
     error = point["error"] if "error" in point else record.errors[record.row_of(point)]
     text = (
         f" Its cross-validation error ({verdicts.measure(record)}) is {error:.3g}, against "
-        f"{record.run['empty']['error']:.3g} for the empty model, which has no predictors."
+        f"{record.empty.error:.3g} for the empty model, which has no predictors."
     )
-    if record.is_selected(point) and (expected := record.run.get("expected_error")) is not None:
+    if record.is_selected(point) and (expected := record.expected_error) is not None:
         text += f" Corrected for the tuning, the error to expect on new samples is {expected:.3g}."
     return text
 
 
-def _of_a_study(table: pd.DataFrame) -> Iterator[str]:
-    """Say which method has the least median of each kind of error, and at how many settings."""
-    errors, settings = table[table["metric"].str.startswith("log_")], table["setting"].nunique()
-    for metric, own in errors.dropna(subset="value").groupby("metric", sort=False):
-        wins = own.loc[own.groupby("setting")["value"].idxmin(), "method"].value_counts()
-        where = f" at {wins.iloc[0]} of {settings} settings" * (settings > 1)
-        yield f"The median {findings.error_name(metric)} is least for {wins.index[0]}{where}."
+@conclusion.register
+def _comparison(result: CompareRecord, subject: Subject) -> Iterator[str]:
+    yield verdicts.comparison(result)
+
+
+@conclusion.register
+def _inference(result: InferRecord, subject: Subject) -> Iterator[str]:
+    yield effects.verdict(result)
+    yield (
+        "An effect is that of a predictor as it was measured, with the other predictors held "
+        "fixed. It need not be causal."
+    )
+    yield (
+        f"{effects.P_AND_INTERVAL} In the tables, q is the p-value adjusted for all the tests, "
+        "differing counts the samples that lack a predictor's most common value, and correlates "
+        "lists the predictors that are strongly correlated with it. An unresolved effect would "
+        "be selected but for a rival effect, and p_alone is its p-value without that rival."
+    )
+
+
+@conclusion.register
+def _stability(result: StabilityRecord, subject: Subject) -> Iterator[str]:
+    yield verdicts.stability(result)
+
+
+@conclusion.register
+def _study(result: StudyRecord, subject: Subject) -> Iterator[str]:
+    settings = result.tables["study"]["setting"].nunique()
+    for metric, (method, wins) in result.winners().items():
+        where = f" at {wins} of {settings} settings" * (settings > 1)
+        yield f"The median {findings.error_name(metric)} is least for {method}{where}."

@@ -5,7 +5,7 @@ import pandas as pd
 from mcreg.errors import count
 from mcreg.report.text import columns, wrap
 from mcreg.results.effect_files import CSV_ROWS, EFFECTS
-from mcreg.results.record import Tables
+from mcreg.results.kinds import InferRecord
 
 _LEADERS = 10
 _UNRESOLVED = 5
@@ -14,30 +14,24 @@ P_AND_INTERVAL = (
 )
 
 
-def heading(result: Tables) -> dict[str, str]:
-    run = result.run
+def heading(result: InferRecord) -> dict[str, str]:
     methods = {
-        "least squares on all predictors": run["by_least_squares"],
+        "least squares on all predictors": result.by_least_squares,
         "least squares on selected predictors, with the responses' shared noise removed": (
-            run["tested"]["responses"] - run["by_least_squares"]
+            result.tested[1] - result.by_least_squares
         ),
     }
     used = {method: responses for method, responses in methods.items() if responses}
     shares = (f"for {count(responses, 'response')}, {method}" for method, responses in used.items())
     facts = {"Method": "; ".join(shares if len(used) > 1 else used)}
-    if groups := run["options"]["groups"]:
+    if groups := result.options["groups"]:
         facts["Groups"] = (
-            f"{run['independent_units']:,} by '{groups}', each with a random intercept"
+            f"{result.independent_units:,} by '{groups}', each with a random intercept"
         )
     return facts
 
 
-def selected(result: Tables) -> pd.DataFrame:
-    table = result.tables["effects"]
-    return table[table["selected"]]
-
-
-def report_tables(result: Tables) -> dict[str, pd.DataFrame]:
+def report_tables(result: InferRecord) -> dict[str, pd.DataFrame]:
     """The tables of the HTML page, by their headings."""
     titles = {"effects": "Effects", "predictors": "Predictors", "unresolved": "Unresolved effects"}
     return {
@@ -45,17 +39,16 @@ def report_tables(result: Tables) -> dict[str, pd.DataFrame]:
     }
 
 
-def verdict(result: Tables) -> str:
-    run, found = result.run, len(selected(result))
-    tested, predictors = run["tested"], result.tables["predictors"]["selected"].sum()
+def verdict(result: InferRecord) -> str:
+    (p, q), predictors = result.tested, result.tables["predictors"]["selected"].sum()
     return (
-        f"Selected at a false discovery rate of {run['options']['fdr']:g}: {found:,} of "
-        f"{count(tested['predictors'] * tested['responses'], 'effect')}. Found to affect at least "
-        f"one response: {predictors:,} of {count(tested['predictors'], 'predictor')}."
+        f"Selected at a false discovery rate of {result.options['fdr']:g}: "
+        f"{len(result.discoveries):,} of {count(p * q, 'effect')}. Found to affect at least one "
+        f"response: {predictors:,} of {count(p, 'predictor')}."
     )
 
 
-def body(result: Tables) -> list[str]:
+def body(result: InferRecord) -> list[str]:
     table = result.tables["effects"]
     rows = [["Predictor", "Response", "Estimate", "SE", "95% interval", "p", "q", "Selected"]]
     for row in table.dropna().head(_LEADERS).itertuples():
@@ -77,7 +70,7 @@ def body(result: Tables) -> list[str]:
     ]
 
 
-def _unresolved(result: Tables) -> list[str]:
+def _unresolved(result: InferRecord) -> list[str]:
     table = result.tables["unresolved"].sort_values("p_alone", kind="stable")
     if table.empty:
         return []

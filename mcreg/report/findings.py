@@ -6,44 +6,36 @@ from mcreg.errors import number
 from mcreg.options.glossary import describe_method
 from mcreg.report import verdicts
 from mcreg.report.text import cell, columns, wrap
+from mcreg.results.kinds import CompareRecord, StabilityRecord, StudyRecord
 from mcreg.results.record import Tables
 
 _LEADERS = 12
 _METRICS = {"tpr": "TPR", "fpr": "FPR", "true_rank": "True rank"}
 
 
-def comparison(result: Tables) -> list[str]:
+def comparison(result: CompareRecord) -> list[str]:
     return [*comparison_table(result), "", wrap("", verdicts.comparison(result))]
 
 
-def comparison_table(result: Tables) -> list[str]:
-    table = result.tables["compare"].sort_values("error", kind="stable")
+def comparison_table(result: CompareRecord) -> list[str]:
+    table = result.ranking
     rows = [["", "Error", "SE", "Above best", "Paired SE", "Verdict"]]
     for place, row in enumerate(table.itertuples()):
         gap = [cell(row.difference), cell(row.difference_se)] if place else ["", ""]
-        verdict = verdicts.method_verdict(place, row.clear)
-        rows.append([row.method, number(row.error), number(row.se), *gap, verdict])
+        rows.append([row.method, number(row.error), number(row.se), *gap, row.verdict])
     measure = wrap("Measure: ", f"test {verdicts.measure(result)}")
     return [measure, "", *columns(rows), "", *_key(result, list(table["method"]))]
 
 
 def _key(result: Tables, methods: list[str]) -> list[str]:
     """Explain the names of the methods in a table."""
-    tau = result.run["options"]["tau"]
+    tau = result.options["tau"]
     return columns([[f"{name}:", describe_method(name, tau)] for name in methods], 2)
 
 
-def candidates(result: Tables) -> pd.DataFrame:
-    """Return the frequencies, with one row for each coefficient or predictor that was kept."""
-    table = result.tables["stability"].sort_values("frequency", ascending=False, kind="stable")
-    by_row = result.run["unit"] == "predictor"
-    return table.drop(columns="response").drop_duplicates() if by_row else table
-
-
-def stability(result: Tables) -> list[str]:
-    run, table = result.run, candidates(result)
+def stability(result: StabilityRecord) -> list[str]:
+    table, verdict = result.frequencies, verdicts.stability(result)
     names = list(table.columns[:-2])
-    verdict = verdicts.stability(run, int(table["selected"].sum()))
     rows = [[*map(str.capitalize, names), "Frequency", "Selected"]]
     for _, row in table.head(_LEADERS).iterrows():
         rows.append([*row[names], f"{row['frequency']:.2f}", "yes" if row["selected"] else "no"])
@@ -60,7 +52,7 @@ def error_name(metric: str) -> str:
     return f"{metric_title(metric).lower().replace('frob', 'Frob')} error"
 
 
-def study(result: Tables) -> list[str]:
+def study(result: StudyRecord) -> list[str]:
     table = result.tables["study"]
     metrics = list(table["metric"].unique())
     rows = [["Method", "Setting", *map(metric_title, metrics)]]

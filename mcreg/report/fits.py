@@ -9,6 +9,7 @@ import pandas as pd
 from mcreg.errors import count, number
 from mcreg.report import verdicts
 from mcreg.report.text import cell, columns, decimals, evenly_spaced, interval, wrap
+from mcreg.results.kinds import CvRecord
 from mcreg.results.path_files import KEYS
 from mcreg.results.record import Record
 
@@ -16,9 +17,7 @@ _RESPONSES = 5  # The summary's table has at most this many.
 _TITLES = {"error_variance": "Error var", "se": "SE", "df": "DF"}
 
 
-def describe(record: Record) -> list[str]:
-    if not record.validated:
-        return model_table(record)
+def validation(record: CvRecord) -> list[str]:
     sentences = [wrap("", text) for text in _verdicts(record)]
     return [*model_table(record), *["", *sentences] * bool(sentences), *_by_response(record)]
 
@@ -31,7 +30,7 @@ def model_table(record: Record) -> list[str]:
             f"The model has {count(nonzero, 'nonzero coefficient')}, and uses "
             f"{count(predictors, 'predictor')}."
         ]
-    lines = _validation(record) if record.validated else _path(record)
+    lines = _validation(record) if isinstance(record, CvRecord) else _path(record)
     if record.selected and "sigma1_sq" in record.selected:
         first, second = (number(record.selected[f"sigma{i}_sq"]) for i in (1, 2))
         text = (
@@ -70,8 +69,8 @@ def _models(record: Record, shown: dict[str, dict[str, Any]], measures: list[str
     return columns(rows)
 
 
-def _validation(record: Record) -> list[str]:
-    cv, options = record.tables["cv"].query("converged"), record.run["options"]
+def _validation(record: CvRecord) -> list[str]:
+    cv, options = record.tables["cv"].query("converged"), record.options
     assert record.selected
     best = record.selected["min"]
     shown = {"min": best, "1se": record.selected["one_se"]}
@@ -90,13 +89,13 @@ def _validation(record: Record) -> list[str]:
     if best["tau"] < np.inf and len(ordinary := cv[cv["tau"] == np.inf]):
         rivals["best at tau = Inf"] = ordinary
     shown |= {label: rows.loc[rows["error"].idxmin()].to_dict() for label, rows in rivals.items()}
-    shown["empty model"] = record.run["empty"]
+    shown["empty model"] = vars(record.empty)
     table = _models(record, shown, ["weight"] * bool(members) + ["error", "se"])
     return [wrap("Measure: ", f"out-of-fold {verdicts.measure(record)}"), "", *table]
 
 
-def _verdicts(record: Record) -> Iterator[str]:
-    if (expected := record.run.get("expected_error")) is not None:
+def _verdicts(record: CvRecord) -> Iterator[str]:
+    if (expected := record.expected_error) is not None:
         yield f"Expected error on new samples: {expected:.3g}, corrected for tuning and fold size."
     if verdict := verdicts.covariance_model(record):
         yield f"Covariance model: {verdict[0].lower()}{verdict[1:]}"
@@ -104,12 +103,9 @@ def _verdicts(record: Record) -> Iterator[str]:
 
 def _by_response(record: Record) -> list[str]:
     """Tabulate a few responses, taken evenly from the best predicted to the worst."""
-    table = record.by_response
-    if "rmse" not in table:  # Format 1 did not store these measures.
-        return []
-    table = table.sort_values(["r2", "response"], ascending=[False, True])
+    table = record.by_response.sort_values(["r2", "response"], ascending=[False, True])
     shown = table.iloc[evenly_spaced(len(table), _RESPONSES)]
-    adjusted = bool(record.schema.terms) and "r2_gain" in table
+    adjusted = record.has_gains
     rows = [["Response", "RMSE", "r", "R2", "95% CI of R2"]]
     rows[0] += ["R2 of covariates", "Gain", "95% CI of gain"] * adjusted
     for row in shown.itertuples():
@@ -129,7 +125,7 @@ def _by_response(record: Record) -> list[str]:
 
 def _path(record: Record) -> list[str]:
     """Show the selected fit, or else the fits' sizes on as much of the grid as a screen holds."""
-    path, criterion = record.tables["path"], record.run["options"]["criterion"]
+    path, criterion = record.tables["path"], record.options["criterion"]
     if record.selected:
         point = path.loc[record.row_of(record.selected)].to_dict()
         label = f"least {criterion.upper()}" if criterion else "fit"

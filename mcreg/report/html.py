@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from base64 import b64encode
 from dataclasses import replace
+from functools import singledispatch
 from html import escape
 from typing import Any
 
 from mcreg.errors import InputError
+from mcreg.notices.wording import Audience
 from mcreg.options import Layout
 from mcreg.report import findings, fits, summary
 from mcreg.report.conclusion import conclusion
@@ -17,9 +18,9 @@ from mcreg.report.methods import methods
 from mcreg.report.plots import KINDS
 from mcreg.report.plots.rendering import draw, kinds_of, render
 from mcreg.report.plots.subject import Subject
+from mcreg.results.kinds import CompareRecord, StudyRecord
 from mcreg.results.record import Record, Tables
 
-_SEPARATOR = re.compile(r"/|\\(?!x[89a-f][0-9a-f])")  # A byte that is not UTF-8 is written as \xe9.
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1a1a1a; max-width: 60rem; margin: 2rem auto;
@@ -38,14 +39,16 @@ th, td { padding: .1rem 1.2rem .1rem 0; text-align: left } th { border-bottom: 1
 
 
 def page(subject: Subject, title: str | None) -> str:
-    subject, run = replace(subject, names_samples=False), subject.result.run
-    title, opening = escape(title or f"mcreg {run['command']}"), conclusion(subject)
-    notices = [_without_folders(text, run) for text in run["public_notices"] if text not in opening]
+    subject, result = replace(subject, names_samples=False), subject.result
+    title, opening = escape(title or f"mcreg {result.command}"), list(conclusion(result, subject))
+    notices = [
+        text for each in result.notices if (text := each.text(Audience.REPORT)) not in opening
+    ]
     paragraph, references = methods(subject)
     parts = [
         f"<h1>{title}</h1>",
         _section("Conclusion", opening),
-        *(as_html(heading, table) for heading, table in leading_tables(subject).items()),
+        *(as_html(heading, table) for heading, table in leading_tables(result, subject).items()),
         _section("Notes", notices),
         *_figures(subject),
         *(as_html(heading, table) for heading, table in coefficient_tables(subject).items()),
@@ -68,14 +71,6 @@ def _section(heading: str, paragraphs: list[str]) -> str:
     return body and f'<section id="{heading.lower()}"><h2>{heading}</h2>{body}</section>'
 
 
-def _without_folders(text: str, run: dict[str, Any]) -> str:
-    """Cut each input's path to its file name, because a report is made to be shared."""
-    sources = {each["source"] for each in run.get("inputs", {}).values()}
-    for source in sorted(sources, key=len, reverse=True):
-        text = text.replace(source, _SEPARATOR.split(source)[-1])
-    return text
-
-
 def _figures(subject: Subject) -> list[str]:
     """Draw every plot that the result allows, and say why the others are left out."""
     figures, omitted = [], []
@@ -85,9 +80,7 @@ def _figures(subject: Subject) -> list[str]:
         try:
             figure = draw(replace(subject, **unused), name, Layout())
         except InputError as reason:
-            omitted.append(
-                f"<li>{kind.heading}: {escape(str(reason).split('. ')[0].rstrip('.'))}.</li>"
-            )
+            omitted.append(f"<li>{kind.heading}: {escape(reason.cause)}</li>")
             continue
         source = f"data:image/svg+xml;base64,{b64encode(render(figure, 'svg')).decode()}"
         figures.append(
@@ -99,20 +92,21 @@ def _figures(subject: Subject) -> list[str]:
 
 def _details(result: Tables) -> str:
     """Give the parts of the summary that the conclusion leaves out, and the inputs' hashes."""
-    run = result.run
-    facts = "".join(
-        f"<dt>{label}</dt><dd>{escape(_without_folders(text, run))}</dd>"
-        for label, text in summary.heading(result).items()
-    )
-    if isinstance(result, Record):
-        lines = fits.model_table(result)
-    elif "compare" in result.tables:
-        lines = findings.comparison_table(result)
-    else:
-        lines = summary.body(result) if "study" in result.tables else []
+    heading, lines = summary.heading(result, Audience.REPORT), _table(result)
+    facts = "".join(f"<dt>{label}</dt><dd>{escape(text)}</dd>" for label, text in heading.items())
     table = f"<pre>{escape(chr(10).join(lines))}</pre>" * bool(lines)
     hashes = "<br>".join(
-        escape(f"SHA-256 of {_without_folders(each['source'], run)}: {each['sha256']}")
-        for each in run.get("inputs", {}).values()
+        escape(f"SHA-256 of {Audience.REPORT.file(each.source)}: {each.sha256}")
+        for each in result.inputs.values()
     )
     return f"<h2>Details of the run</h2><dl>{facts}</dl>{table}<small>{hashes}</small>"
+
+
+@singledispatch
+def _table(result: Tables) -> list[str]:
+    return []
+
+
+_table.register(Record, fits.model_table)
+_table.register(CompareRecord, findings.comparison_table)
+_table.register(StudyRecord, findings.study)

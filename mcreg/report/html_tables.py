@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from decimal import Decimal
+from functools import singledispatch
 from html import escape
 
 import numpy as np
 import pandas as pd
 
-from mcreg.report import effects, findings
+from mcreg.report import effects
 from mcreg.report.plots.drawing import largest
 from mcreg.report.plots.subject import Subject
 from mcreg.report.text import cell, interval
-from mcreg.results.record import Record
+from mcreg.results.kinds import CompareRecord, InferRecord, StabilityRecord
+from mcreg.results.record import Record, Tables
 
 _ROWS = 40
 _COLUMNS = {
@@ -31,40 +33,52 @@ _COLUMNS = {
 }
 
 
-def leading_tables(subject: Subject) -> dict[str, pd.DataFrame]:
+@singledispatch
+def leading_tables(result: Tables, subject: Subject) -> dict[str, pd.DataFrame]:
     """Return the tables that follow the conclusion."""
-    result = subject.result
-    if isinstance(result, Record):
-        # The errors by response are kept for the selected model alone.
-        if not (subject.point_if_any and result.is_selected(subject.point)):
-            return {}
-        whose = "Out-of-fold" if result.validated else "Training"
-        return {f"{whose} errors by response": _by_response(subject)}
-    if "compare" in result.tables:
-        table = result.tables["compare_responses"]
-        r2 = table.pivot(index="response", columns="method", values="r2")
-        r2 = r2.loc[table["response"].unique(), table["method"].unique()].map(_three_decimals)
-        return {"Test R² by response": r2.rename_axis("Response").reset_index()}
-    if "effects" in result.tables:
-        return effects.report_tables(result)
-    if "stability" in result.tables:
-        return {"Candidates": findings.candidates(result).rename(columns=str.capitalize)}
     return {}
+
+
+@leading_tables.register
+def _of_a_model(record: Record, subject: Subject) -> dict[str, pd.DataFrame]:
+    """The errors by response are kept for the selected model alone."""
+    if not (subject.point_if_any and record.is_selected(subject.point)):
+        return {}
+    whose = "Out-of-fold" if record.validated else "Training"
+    return {f"{whose} errors by response": _by_response(subject)}
+
+
+@leading_tables.register
+def _comparison(result: CompareRecord, subject: Subject) -> dict[str, pd.DataFrame]:
+    table = result.tables["compare_responses"]
+    r2 = table.pivot(index="response", columns="method", values="r2")
+    r2 = r2.loc[table["response"].unique(), table["method"].unique()].map(_three_decimals)
+    return {"Test R² by response": r2.rename_axis("Response").reset_index()}
+
+
+@leading_tables.register
+def _inference(result: InferRecord, subject: Subject) -> dict[str, pd.DataFrame]:
+    return effects.report_tables(result)
+
+
+@leading_tables.register
+def _stability(result: StabilityRecord, subject: Subject) -> dict[str, pd.DataFrame]:
+    return {"Candidates": result.frequencies.rename(columns=str.capitalize)}
 
 
 def _by_response(subject: Subject) -> pd.DataFrame:
     table = subject.by_response.sort_values("r2", ascending=False, kind="stable")
-    if subject.record.schema.terms and "r2_gain" in table:
+    if subject.record.has_gains:
         table["gain_interval"] = list(map(interval, table["r2_gain_lower"], table["r2_gain_upper"]))
     else:
         table = table.drop(columns=["r2_covariates", "r2_gain"], errors="ignore")
-    if "r2_lower" in table:
+    if table["r2_lower"].notna().any():
         table["interval"] = list(map(interval, table["r2_lower"], table["r2_upper"]))
     if len(table) == 1:
         table = table.drop(columns="r2_given", errors="ignore")
     for name in table.filter(["r", "r2", "r2_covariates", "r2_gain", "r2_given"]):
         table[name] = table[name].map(_three_decimals)
-    return table.filter(_COLUMNS).rename(columns=_COLUMNS)
+    return table.filter(_COLUMNS).dropna(axis=1, how="all").rename(columns=_COLUMNS)
 
 
 def _three_decimals(value: float) -> Decimal | None:

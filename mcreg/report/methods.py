@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from functools import singledispatch
 from typing import Any
 
 from mcreg.errors import count
@@ -20,11 +21,10 @@ from mcreg.options.glossary import (
 from mcreg.options.methods import METHODS
 from mcreg.penalties import members
 from mcreg.report import verdicts
-from mcreg.report.data_notices import MISSING_RESPONSES
 from mcreg.report.plots.subject import Subject
 from mcreg.report.references import Citations, Reference
-from mcreg.report.summary import simulated_sizes
-from mcreg.report.text import typeset, with_symbols
+from mcreg.report.text import typeset
+from mcreg.results.kinds import CompareRecord, CvRecord, InferRecord, StabilityRecord, StudyRecord
 from mcreg.results.record import Record, Tables
 from mcreg.selection.scoring import METHOD_TAIL, TAU_TAIL
 
@@ -54,33 +54,32 @@ _RULES = {
 
 def methods(subject: Subject) -> tuple[str, list[Reference]]:
     """Return the paragraph, and the references that it cites in alphabetical order."""
-    run, cite = subject.result.run, Citations()
-    if not (describe := _BY_COMMAND.get(run["command"])):
-        return "", []
-    sentences = [*describe(subject, cite), f"The analysis used mcreg {run['version']}."]
+    result, cite = subject.result, Citations()
+    version = f"The analysis used mcreg {result.run['version']}."
+    sentences = [*_describe(result, subject, cite), version]
     return " ".join(sentences), sorted(cite.cited)
 
 
 def _data(result: Tables) -> Iterator[str]:
-    run, options, sizes = result.run, result.run["options"], result.run["sizes"]
+    options, sizes = result.options, result.sizes
     yield (
-        f"We regressed {count(sizes['q'], 'response')} on {count(sizes['p'], 'predictor')} in "
-        f"{count(sizes['n'], 'sample')}."
+        f"We regressed {count(sizes.q, 'response')} on {count(sizes.p, 'predictor')} in "
+        f"{count(sizes.n, 'sample')}."
     )
     if "scale" in options:
         yield _SCALES[options["scale"]]
-    covariates = list(dict.fromkeys(options["covariates"] + options["categorical"]))
+    covariates = list(result.covariates)
     if isinstance(result, Record):  # A result with fits knows which covariates were dropped.
         covariates = list(dict.fromkeys(term.covariate for term in result.schema.terms))
     if covariates:
         yield f"The model was adjusted, without penalty, for {joined(covariates)}."
     if options["weights"]:
         yield "The samples were weighted."
-    if "predictors" in run["inputs"]:
+    if "predictors" in result.inputs:
         yield "Penalty factors or relative error variances were set for individual predictors."
     if options["impute"]:
         yield "Any missing values of a predictor were replaced by its mean in the training samples."
-    if any(notice.startswith(MISSING_RESPONSES) for notice in run["notices"]):
+    if result.notice("missing_responses"):
         yield "Missing responses were left out of the loss, and were not imputed."
 
 
@@ -129,8 +128,8 @@ def _variants(options: Settings, penalties: tuple[str, ...], cite: Citations) ->
         yield "Each response had its own λ."
 
 
-def _folds(run: Settings) -> str:
-    options, text = run["options"], f"{run['sizes']['folds']}-fold cross-validation"
+def _folds(result: Tables) -> str:
+    options, text = result.options, f"{result.sizes.folds}-fold cross-validation"
     if options["foldid"]:
         return f"{text} on predefined folds"
     details = [f"random seed {options['seed']}"]
@@ -150,13 +149,13 @@ def _tuned(record: Record) -> list[str]:
     """Name the parameters that took more than one value on the grid."""
     names = {"penalty": "the penalty", "lambda": "λ", "tau": "τ", "rank": "the rank"}
     names["error_variance"] = "the measurement-error variance"
-    if record.run["options"].get("select") == "blend":
+    if record.options.get("select") == "blend":
         del names["penalty"]
     return [names[axis] for axis, size in record.path.filter(names).nunique().items() if size > 1]
 
 
 def _tau_values(record: Record) -> Iterator[str]:
-    options, values = record.run["options"], sorted(set(record.path["tau"]), reverse=True)
+    options, values = record.options, sorted(set(record.path["tau"]), reverse=True)
     if _loss_reference(options) != "mean-covariance":
         return
     text = joined(list(map(typeset, values)))
@@ -168,12 +167,6 @@ def _tau_values(record: Record) -> Iterator[str]:
         and not options["tau"]
     ):
         yield "τ was estimated by maximum likelihood."
-    elif record.run.get("covariance_model"):
-        yield (
-            "τ was set to ∞, by a rule that tries no finite value if the least-squares fit has "
-            "very "
-            "large standardised coefficients."
-        )
     else:
         yield f"τ was fixed at {text}."
 
@@ -188,44 +181,14 @@ def _model(subject: Subject) -> Iterator[str]:
         else:
             yield f"The final model ({subject.describe(point)}) was fitted to all the samples."
         plain = all(one["tau"] == math.inf for one in point.get("members") or [point])
-        if plain and _loss_reference(subject.record.run["options"]) == "mean-covariance":
+        if plain and _loss_reference(subject.record.options) == "mean-covariance":
             yield "With τ = ∞, this model uses least squares and treats the predictors as exact."
 
 
-def _cv(subject: Subject, cite: Citations) -> Iterator[str]:
-    record, run = subject.record, subject.result.run
-    options, tuned = run["options"], _tuned(subject.record)
-    yield from _data(record)
-    yield from _estimator(options, cite)
-    yield from _tau_values(record)
-    aim = f"We tuned {joined(tuned)}" if tuned else "We estimated the prediction error"
-    yield f"{aim} by {_folds(run)}, using the {verdicts.measure(record)}."
-    yield "Means and scales were estimated within each training set."
-    if options["select"] == "blend":
-        yield (
-            "One model for each penalty, at or somewhat below its best λ, entered a "
-            f"weighted average. Its nonnegative weights were fitted by stacking{cite('stacking')}, "
-            "and its error in each fold was measured with weights from the other folds."
-        )
-    elif tuned:
-        yield f"We selected {_RULES[options['select']]}."
-    yield from _model(subject)
-    if run.get("covariance_model", {}).get("tau"):
-        yield f"The best finite τ was compared with τ = ∞ by {_paired_test(TAU_TAIL, cite)}."
-    if record.is_selected(subject.point):
-        if run.get("expected_error") is not None:
-            ratio = ", and for the bias of a ratio to the variance" * (options["scale"] == "both")
-            yield (
-                "The expected error on new samples is the cross-validation error, corrected for "
-                "the optimism of tuning (by a bootstrap over the folds) and for the smaller size "
-                f"of the training sets{ratio}."
-            )
-        intervals = ", with 95% intervals by the delta method" * ("r2_lower" in record.by_response)
-        yield f"R² was computed from the out-of-fold predictions{intervals}."
-
-
-def _fit(subject: Subject, cite: Citations) -> Iterator[str]:
-    record, options = subject.record, subject.result.run["options"]
+@singledispatch
+def _describe(record: Any, subject: Subject, cite: Citations) -> Iterator[str]:
+    """Describe a result of `fit`. The functions below register the other kinds."""
+    options = record.options
     yield from _data(record)
     if name := options.get("method"):
         yield f"We fitted the method {_method(name, options, cite)}."
@@ -241,12 +204,45 @@ def _fit(subject: Subject, cite: Citations) -> Iterator[str]:
     yield from _model(subject)
 
 
+@_describe.register
+def _cv(record: CvRecord, subject: Subject, cite: Citations) -> Iterator[str]:
+    options, tuned = record.options, _tuned(record)
+    yield from _data(record)
+    yield from _estimator(options, cite)
+    yield from _tau_values(record)
+    aim = f"We tuned {joined(tuned)}" if tuned else "We estimated the prediction error"
+    yield f"{aim} by {_folds(record)}, using the {verdicts.measure(record)}."
+    yield "Means and scales were estimated within each training set."
+    if options["select"] == "blend":
+        yield (
+            "One model for each penalty, at or somewhat below its best λ, entered a "
+            f"weighted average. Its nonnegative weights were fitted by stacking{cite('stacking')}, "
+            "and its error in each fold was measured with weights from the other folds."
+        )
+    elif tuned:
+        yield f"We selected {_RULES[options['select']]}."
+    yield from _model(subject)
+    if record.tau_test:
+        yield f"The best finite τ was compared with τ = ∞ by {_paired_test(TAU_TAIL, cite)}."
+    if record.is_selected(subject.point):
+        if record.expected_error is not None:
+            ratio = ", and for the bias of a ratio to the variance" * (options["scale"] == "both")
+            yield (
+                "The expected error on new samples is the cross-validation error, corrected for "
+                "the optimism of tuning (by a bootstrap over the folds) and for the smaller size "
+                f"of the training sets{ratio}."
+            )
+        has_intervals = bool(record.by_response["r2_lower"].notna().any())
+        intervals = ", with 95% intervals by the delta method" * has_intervals
+        yield f"R² was computed from the out-of-fold predictions{intervals}."
+
+
 def _method(name: str, options: Settings, cite: Citations) -> str:
     """Describe a named method, with the references for its loss, penalties and variants."""
     preset = method_options(name, options["tau"])
     keys = [_loss_reference(preset), *members(preset["penalty"])] * ("estimator" not in preset)
     keys += ["reduced rank"] * ("rank" in preset) + ["stacking"] * ("select" in preset)
-    description = with_symbols(describe_method(name, options["tau"]))
+    description = describe_method(name, options["tau"], symbols=True)
     return name + cite(*keys, note=description)
 
 
@@ -257,27 +253,30 @@ def _methods(options: Settings, cite: Citations) -> Iterator[str]:
         yield f"Unless a method fixes τ, its values were {joined(values)}."
 
 
-def _compare(subject: Subject, cite: Citations) -> Iterator[str]:
-    run, options = subject.result.run, subject.result.run["options"]
-    yield from _data(subject.result)
+@_describe.register
+def _compare(result: CompareRecord, subject: Subject, cite: Citations) -> Iterator[str]:
+    options = result.options
+    yield from _data(result)
     yield from _methods(options, cite)
     if options["error_variance"] is not None:
         yield f"The known measurement-error variance was {typeset(options['error_variance'])}."
     yield (
-        f"Test errors were estimated by nested cross-validation. The outer loop was {_folds(run)}. "
+        f"Test errors were estimated by nested cross-validation. The outer loop was "
+        f"{_folds(result)}. "
         f"Within each training set, {options['inner_folds']}-fold cross-validation selected "
-        f"{_RULES[options['select']]}. The error was the {verdicts.measure(subject.result)}. Each "
+        f"{_RULES[options['select']]}. The error was the {verdicts.measure(result)}. Each "
         f"method was compared with the best by {_paired_test(METHOD_TAIL, cite)}."
     )
 
 
-def _infer(subject: Subject, cite: Citations) -> Iterator[str]:
-    run, options = subject.result.run, subject.result.run["options"]
-    yield from _data(subject.result)
+@_describe.register
+def _infer(result: InferRecord, subject: Subject, cite: Citations) -> Iterator[str]:
+    options = result.options
+    yield from _data(result)
     yield "We tested each effect with the other predictors held fixed."
-    if plain := run["by_least_squares"]:
+    if plain := result.by_least_squares:
         yield f"For {count(plain, 'response')}, the tests used least squares on all the predictors."
-    if selected := run["tested"]["responses"] - plain:
+    if selected := result.tested[1] - plain:
         yield (
             f"For {count(selected, 'response')}, the tests used least squares, adjusted for those "
             "predictors and those residuals of other responses that stepwise regression selected. "
@@ -294,9 +293,10 @@ def _infer(subject: Subject, cite: Citations) -> Iterator[str]:
     )
 
 
-def _stability(subject: Subject, cite: Citations) -> Iterator[str]:
-    run, options = subject.result.run, subject.result.run["options"]
-    yield from _data(subject.result)
+@_describe.register
+def _stability(result: StabilityRecord, subject: Subject, cite: Citations) -> Iterator[str]:
+    options, control = result.options, result.control
+    yield from _data(result)
     yield from _estimator(options, cite)
     if _loss_reference(options) == "mean-covariance":
         yield f"τ was fixed at {typeset(float(options['tau']))}."
@@ -305,16 +305,17 @@ def _stability(subject: Subject, cite: Citations) -> Iterator[str]:
         f"We applied stability selection{cite('stability', 'complementary pairs')} to "
         f"{count(options['pairs'], 'pair')} of complementary half-samples (random seed "
         f"{options['seed']}{related}). Each half-sample kept the first "
-        f"{count(run['per_half'], run['unit'])} to enter its path, and those kept by at least "
+        f"{count(control.per_half, control.unit)} to enter its path, and those kept by at least "
         f"{100 * options['threshold']:g}% of the half-samples were selected. This bounds the "
-        f"expected number of false selections by {run['bound']:.2g}."
+        f"expected number of false selections by {control.bound:.2g}."
     )
 
 
-def _study(subject: Subject, cite: Citations) -> Iterator[str]:
-    options = subject.result.run["options"]
+@_describe.register
+def _study(result: StudyRecord, subject: Subject, cite: Citations) -> Iterator[str]:
+    options = result.options
     source = "" if options["model"] == "sparse-rank" else cite("mean-covariance")
-    sizes = [f"{letter} = {options[letter]:,}" for letter in simulated_sizes(options)]
+    sizes = [f"{letter} = {size:,}" for letter, size in result.fixed_sizes.items()]
     yield (
         f"We simulated {count(options['replicates'], 'data set')} from model {options['model']}"
         f"{source}, with {joined(sizes)}, at each setting "
@@ -323,13 +324,3 @@ def _study(subject: Subject, cite: Citations) -> Iterator[str]:
     yield _SCALES["none"]
     yield from _methods(options, cite)
     yield f"Any tuning parameters were chosen by {options['folds']}-fold cross-validation."
-
-
-_BY_COMMAND = {
-    "cv": _cv,
-    "fit": _fit,
-    "compare": _compare,
-    "infer": _infer,
-    "stability": _stability,
-    "study": _study,
-}

@@ -16,11 +16,6 @@ def typeset(value: float) -> str:
     return number(value).replace("Inf", "∞")
 
 
-def with_symbols(sentence: str) -> str:
-    """Respell one of mcreg's own sentences for a page. It must not hold a user's names."""
-    return sentence.replace("tau", "τ").replace("lambda", "λ").replace("Inf", "∞")
-
-
 def equation(axis: str, value: float) -> str:
     return f"{SYMBOLS[axis]} = {typeset(value)}"
 

@@ -1,10 +1,9 @@
 """The sentences that judge a result, which the summary and the report share."""
 
-from typing import Any
-
 from mcreg.errors import count, number
 from mcreg.options.glossary import joined, penalty_title
-from mcreg.results.record import Record, Tables
+from mcreg.results.kinds import CompareRecord, CvRecord, StabilityRecord
+from mcreg.results.record import Tables
 
 _COVARIANCE_VERDICTS = {
     "helps": "It helps, beyond the noise of the folds",
@@ -12,47 +11,35 @@ _COVARIANCE_VERDICTS = {
     "harms": "It predicts significantly worse than least squares",
     "within noise": "There is no evidence that it helps",
 }
-_NOT_TRIED = (
-    "It was not tried. The fit at tau = Inf has huge coefficients that cancel between collinear "
-    "predictors, and a finite tau seldom helps then. Give --tau to try one."
-)
 
 
 def measure(result: Tables) -> str:
     """Name the error that `cv` or `compare` reports."""
-    options = result.run["options"]
+    options = result.options
     text = "mean squared error"
-    if result.run["command"] == "cv" and len(options["error_variance"] or ()) == 1:
+    if isinstance(result, CvRecord) and len(options["error_variance"] or ()) == 1:
         text += ", corrected for the errors in X"
     return text + ", relative to each response's variance" * (options["scale"] == "both")
 
 
-def covariance_model(record: Record) -> str | None:
+def covariance_model(record: CvRecord, symbols: bool = False) -> str | None:
     """Judge the best finite τ against τ = ∞, if the grid has both."""
-    if not (test := record.run.get("covariance_model")):
+    if not (test := record.tau_test):
         return None
-    if test["verdict"] == "not tried":
-        return _NOT_TRIED
     several = record.path["penalty"].nunique() > 1
-    penalty = f" with the {penalty_title(test['penalty'])} penalty" * several
-    se = "" if test["se"] is None else f" (paired SE {test['se']:.2g})"
-    side = "below" if test["gain"] > 0 else "above"
-    gap = (
-        f"an error {abs(test['gain']):.2g} {side} that of" if test["gain"] else "the same error as"
-    )
+    penalty = f" with the {penalty_title(test.penalty)} penalty" * several
+    se = "" if test.se is None else f" (paired SE {test.se:.2g})"
+    side = "below" if test.gain > 0 else "above"
+    gap = f"an error {abs(test.gain):.2g} {side} that of" if test.gain else "the same error as"
+    tau, infinity = ("τ", "∞") if symbols else ("tau", "Inf")
     return (
-        f"{_COVARIANCE_VERDICTS[test['verdict']]}. The best finite tau{penalty}, "
-        f"{number(test['tau'])}, has {gap} tau = Inf{se}."
+        f"{_COVARIANCE_VERDICTS[test.verdict]}. The best finite {tau}{penalty}, "
+        f"{number(test.tau)}, has {gap} {tau} = {infinity}{se}."
     )
 
 
-def method_verdict(place: int, clear: bool) -> str:
-    """Judge the method that has this place in the order of the test errors."""
-    return "best" if not place else "worse" if clear else "within noise"
-
-
-def comparison(result: Tables) -> str:
-    table = result.tables["compare"].sort_values("error", kind="stable").set_index("method")
+def comparison(result: CompareRecord) -> str:
+    table = result.ranking.set_index("method")
     best, others = table.index[0], table[1:].drop("empty", errors="ignore")
     if best == "empty":
         return "No method predicts better than the empty model, which has no predictors."
@@ -68,12 +55,12 @@ def comparison(result: Tables) -> str:
     return " ".join(sentences)
 
 
-def stability(run: dict[str, Any], selected: int) -> str:
+def stability(result: StabilityRecord) -> str:
     """State the selection. The bound on false selections says nothing if there are none."""
-    unit, share = run["unit"], f"{100 * run['options']['threshold']:g}%"
-    kept = (
-        f"Each half-sample kept up to {run['per_half']:,} of the {count(run['candidates'], unit)}."
-    )
+    control, selected = result.control, int(result.frequencies["selected"].sum())
+    unit, share = control.unit, f"{100 * result.options['threshold']:g}%"
+    candidates = count(control.candidates, unit)
+    kept = f"Each half-sample kept up to {control.per_half:,} of the {candidates}."
     if not selected:
         return (
             f"No {unit} was selected, because none was kept by {share} of the half-samples. {kept}"
@@ -81,6 +68,6 @@ def stability(run: dict[str, Any], selected: int) -> str:
     return (
         f"{count(selected, unit)} {'was' if selected == 1 else 'were'} selected, having been kept "
         f"by at least {share} of the half-samples. {kept} The expected number of false selections "
-        f"is at most {run['bound']:.2g}, provided that all {unit}s without an effect are equally "
+        f"is at most {control.bound:.2g}, provided that all {unit}s without an effect are equally "
         "likely to be kept, and no likelier than by chance."
     )

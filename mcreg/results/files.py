@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from mcreg.arrays import Bools, Ints
 from mcreg.data.schema import Schema
+from mcreg.io.samples.origins import Origin
 from mcreg.results import folder as folders
 from mcreg.results.csv_writer import write_csv
 from mcreg.results.effect_files import EFFECTS, write_effects
@@ -82,10 +85,22 @@ def write_models(folder: Path, record: Record) -> None:
         write_path(folder, record.path, record.fits, record.schema)
     if record.matrices:
         # Matrices go by position, so their file records the order that they were written in.
-        plotted: Any = next((record.tables[n].index for n in PLOT_TABLES if n in record.tables), [])
-        order = {"variables": digest_of_names(record.schema), "samples": json.dumps(list(plotted))}
+        order = {
+            "variables": digest_of_names(record.schema),
+            "samples": json.dumps(plotted_ids(record)),
+        }
         table = with_matrices(None, list(record.matrices), list(record.matrices.values()))
         write_parquet(folder / MATRICES, table.replace_schema_metadata(order))
+
+
+def plotted_ids(record: Record) -> list[str]:
+    return next((list(record.tables[n].index) for n in PLOT_TABLES if n in record.tables), [])
+
+
+def keep_origin(record: Record, origin: Origin, rows: list[Ints], numbered: Bools) -> None:
+    """Store the plotted samples' rows in their table, and which ids gained a replicate's number."""
+    record.matrices["plot_rows"] = np.column_stack([*rows, numbered]).astype(float)
+    record.run["origin"] = asdict(origin)
 
 
 def digest_of_names(schema: Schema) -> str:

@@ -27,7 +27,7 @@ from mcreg.results.replacement import (
     replace_result,
 )
 
-FORMAT = 2
+FORMAT = 3
 
 
 def describe(command: str, options: dict[str, Any]) -> Run:

@@ -10,7 +10,7 @@ import codecs
 import csv
 import json
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -24,60 +24,33 @@ from mcreg.penalties import members
 from mcreg.results.effect_files import EFFECTS, read_effects
 from mcreg.results.files import BY_SAMPLE, MATRICES, PLOT_TABLES, TABLES, digest_of_names
 from mcreg.results.folder import FORMAT
+from mcreg.results.kinds import SPREADSHEET_ROUNDING
 from mcreg.results.matrix_files import matrices_in, read_parquet
+from mcreg.results.migration import migrate
 from mcreg.results.path_files import KEYS, StoredPath
 from mcreg.results.record import Point, Record, Tables
 from mcreg.results.replacement import Snapshot, reading
 
 # Tables whose first column is their index, with the type of their other columns.
-_INDEXED = {"folds": "string", "plot_samples": "string"} | dict.fromkeys(
-    (
-        "cv_predictions",
-        "plot_observed",
-        "plot_predicted",
-        "scores",
-        "x_loadings",
-        "y_loadings",
-        "compare_predictions",
-    ),
-    "double",
-)
-_TYPES = {
-    column: kind
-    for kind, columns in {
-        "string": (
-            "penalty",
-            "fold",
-            "predictor",
-            "response",
-            "method",
-            "model",
-            "metric",
-            "rival_predictor",
-            "rival_response",
-            "correlates",
-        ),
-        "bool": ("converged", "clear", "selected"),
-        "int64": (
-            "nonzero",
-            "predictors",
-            "iterations",
-            "repeat",
-            "n",
-            "df",
-            "replicate",
-            "differing",
-        ),
-    }.items()
-    for column in columns
-}
-_SPREADSHEET_ROUNDING = 1e-5  # a key that was saved with fewer digits still names its fit
+_OF_NUMBERS = (
+    "cv_predictions", "plot_observed", "plot_predicted", "scores", "x_loadings", "y_loadings",
+    "compare_predictions",
+)  # fmt: skip
+_INDEXED = {"folds": "string", "plot_samples": "string"} | dict.fromkeys(_OF_NUMBERS, "double")
+_TEXT = (
+    "penalty", "fold", "predictor", "response", "method", "model", "metric", "rival_predictor",
+    "rival_response", "correlates",
+)  # fmt: skip
+_WHOLE = ("nonzero", "predictors", "iterations", "repeat", "n", "df", "replicate", "differing")
+_TYPES = dict.fromkeys(_TEXT, "string") | dict.fromkeys(_WHOLE, "int64")
+_TYPES |= dict.fromkeys(("converged", "clear", "selected"), "bool")
 
 
 def read_result(folder: Path) -> Tables:
     try:
         with reading(folder) as snapshot:
-            return _read(snapshot)
+            migrate(result := _read(snapshot))
+            return result
     except InputError:
         raise
     except (OSError, ValueError, LookupError, TypeError, StopIteration) as error:
@@ -91,8 +64,6 @@ def _read(snapshot: Snapshot) -> Tables:
         raise InputError(f"{folder} {problem}. Name a result folder, such as mcreg-cv.")
     if run["format"] > FORMAT:
         raise InputError(f"{folder} was written by mcreg {run['version']}. Upgrade to read it.")
-    if run["format"] == 1:
-        _migrate_format_1(run)
     files = run.pop("files")
     tables = {}
     for name in TABLES[run["command"]]:
@@ -115,14 +86,6 @@ def _read(snapshot: Snapshot) -> Tables:
         record.fits = stored.fits(tables["path"], schema)
     _join_plot_tables(tables, plotted, schema)
     return record
-
-
-def _migrate_format_1(run: dict[str, Any]) -> None:
-    """Format 1 kept each notice in one form. Only one of its notices could name samples."""
-    run["public_notices"] = [
-        "Some ids were not in every file." if notice.startswith("Left out: ") else notice
-        for notice in run["notices"]
-    ]
 
 
 def _read_selected(snapshot: Snapshot) -> Point:
@@ -161,13 +124,13 @@ def _restored(values: Floats, exact: Floats) -> Floats:
     if not exact.size:
         return values
     nearest = exact[np.searchsorted((exact[1:] + exact[:-1]) / 2, values, "right")]
-    return np.where(np.isclose(values, nearest, _SPREADSHEET_ROUNDING, 0), nearest, values)
+    return np.where(np.isclose(values, nearest, SPREADSHEET_ROUNDING, 0), nearest, values)
 
 
 def _join_plot_tables(
     tables: dict[str, pd.DataFrame], ids: list[str] | None, schema: Schema
 ) -> None:
-    """Put the plotted samples into one order: that of `ids`, or in format 1 of the first table."""
+    """Put the plotted samples into one order: that of `ids`, or else that of the first table."""
     for name in filter(tables.__contains__, PLOT_TABLES):
         table = tables[name] if name == "plot_samples" else tables[name][schema.responses]
         ids = list(table.index) if ids is None else ids

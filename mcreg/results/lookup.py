@@ -36,8 +36,8 @@ def look_up(record: Record, choice: Choice) -> Point:
         return selected
     if selected and "lambdas" in selected and "lambda" not in named:
         raise InputError(
-            "Each response's own lambda is kept for the selected model alone. Name one --lambda "
-            "for them all, or run cv again with this setting."
+            "Each response's own lambda is kept for the selected model alone.",
+            "Name one --lambda for them all, or run cv again with this setting.",
         )
     if selected and "lambda" in named:  # the other axes stay at the selected model's values
         for axis in record.axes:
@@ -47,8 +47,9 @@ def look_up(record: Record, choice: Choice) -> Point:
         path = path.loc[[errors.idxmin()]]
     if len(path) > 1:
         raise InputError(
-            "This result has many fits and selects none. Name one, as in "
-            f"{example_point(record)} (path.csv lists them all), or let mcreg cv choose."
+            "This result has many fits and selects none.",
+            "Name one, as in "
+            f"{example_point(record)} (path.csv lists them all), or let mcreg cv choose.",
         )
     if not path["converged"].any():
         cause = "diverged" if np.isinf(path["kkt"]).any() else "needs a larger --max-iter"

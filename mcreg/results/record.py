@@ -13,22 +13,68 @@ from mcreg.data.schema import Schema
 from mcreg.data.undetermined import Undetermined
 from mcreg.estimators.base import FittedModel, by_response
 from mcreg.estimators.coefficients import Sparse
+from mcreg.notices import Notice
 from mcreg.results.path_files import KEYS
 
 Point = dict[str, Any]  # names one model, in the form of selected.json
 
 
+@dataclass(frozen=True)
+class Sizes:
+    n: int
+    p: int
+    q: int
+    covariates: int
+    folds: int = 0
+
+
+@dataclass(frozen=True)
+class Input:
+    source: str
+    sha256: str
+    read_as: str
+
+
 @dataclass(repr=False, eq=False)
 class Tables:
-    """What every result has."""
+    """What every result has. Each command's subclass gives typed access to its own statistics."""
 
-    run: dict[str, Any]
+    run: dict[str, Any]  # the content of run.json
     tables: dict[str, pd.DataFrame]
+
+    @property
+    def command(self) -> str:
+        return self.run["command"]
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return self.run["options"]
+
+    @property
+    def sizes(self) -> Sizes:
+        return Sizes(**self.run["sizes"])
+
+    @property
+    def inputs(self) -> dict[str, Input]:
+        return {role: Input(**each) for role, each in self.run.get("inputs", {}).items()}
+
+    @property
+    def covariates(self) -> dict[str, int | None]:
+        """Each covariate's number of levels, or None if it is numeric."""
+        names = self.options["covariates"] + self.options["categorical"]
+        return {name: self.run["covariate_levels"].get(name) for name in names}
+
+    @property
+    def notices(self) -> list[Notice]:
+        return [Notice(**each) for each in self.run["notice_details"]]
+
+    def notice(self, code: str) -> Notice | None:
+        return next((each for each in self.notices if each.code == code), None)
 
 
 @dataclass(repr=False, eq=False)
 class Record(Tables):
-    """A result with fitted models.
+    """The result of `fit`, and the fitted models of `cv`.
 
     Most models are fits of a path, and are named by their row of the table `path`. A model that is
     on no path is named by its `method`, and has its coefficients among the `matrices`.
@@ -38,6 +84,8 @@ class Record(Tables):
     fits: list[FittedModel]  # one for each row of the path
     selected: Point | None
     matrices: dict[str, Floats]  # such as the range of the training data
+
+    validated = False  # whether its errors are out of fold
 
     @property
     def path(self) -> pd.DataFrame:
@@ -49,20 +97,24 @@ class Record(Tables):
         return list(self.path.filter(KEYS))
 
     @property
-    def validated(self) -> bool:
-        return "cv" in self.tables
+    def covariates(self) -> dict[str, int | None]:
+        levels = self.schema.levels
+        return {name: len(levels.get(name, ())) or None for name in self.schema.covariates}
 
     @property
     def errors(self) -> pd.Series:
-        """What each fit is judged by: its cross-validation error, its criterion, or else NaN."""
-        if self.validated:
-            return self.tables["cv"]["error"].where(self.tables["cv"]["converged"])
+        """What each fit is judged by, which is NaN without a criterion."""
         return self.path.reindex(columns=["criterion"])["criterion"]
 
     @property
     def by_response(self) -> pd.DataFrame:
-        """The selected model's errors: out of fold, or else on the training samples."""
-        return self.tables["cv_responses" if self.validated else "fit_responses"]
+        """The selected model's errors on the training samples."""
+        return self.tables["fit_responses"]
+
+    @property
+    def has_gains(self) -> bool:
+        """Whether `by_response` tells the predictors' share of R² from that of the covariates."""
+        return bool(self.validated and self.schema.terms and self.by_response["r2_gain"].any())
 
     def is_selected(self, point: Point) -> bool:
         keys = [*self.axes, "lambdas", "method"]
@@ -75,9 +127,8 @@ class Record(Tables):
 
     def fit_at(self, point: Point) -> FittedModel:
         """The model at a point, which may have a λ for each response."""
-        return replace(
-            self._stored_at(point), undetermined=Undetermined.from_matrices(self.matrices)
-        )
+        undetermined = Undetermined.from_matrices(self.matrices)
+        return replace(self._stored_at(point), steps=self.schema.steps, undetermined=undetermined)
 
     def _stored_at(self, point: Point) -> FittedModel:
         if "method" in point:

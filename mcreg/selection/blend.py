@@ -7,6 +7,7 @@ the one that cross-validation would choose.
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from mcreg.data.dataset import Dataset
 from mcreg.data.scaling import Scaling
 from mcreg.estimators.base import combine
 from mcreg.selection.curves import Selected
-from mcreg.selection.folds import held_out
+from mcreg.selection.folds import Folds
 from mcreg.selection.grid_search import PenaltySearch, Validated
 from mcreg.selection.next_points import NEGLIGIBLE
 from mcreg.selection.scoring import fold_score, response_weights
@@ -34,22 +35,16 @@ def member(found: PenaltySearch) -> Selected:
     return found.best.curve.weakest_within(NEGLIGIBLE)
 
 
-def blend(members: list[Validated], data: Dataset, folds: Ints, overall: Scaling) -> Validated:
+def blend(members: list[Validated], data: Dataset, folds: Folds, overall: Scaling) -> Validated:
     """The blend, whose predictions for a fold use weights that were fitted to the others."""
-    tests, scale = held_out(folds), np.sqrt(response_weights(overall))
-    repeats = np.arange(len(tests)) * len(folds) // len(tests)
-    grams = np.array(
-        [
-            _gram(members, int(repeat), data, rows, scale)
-            for repeat, rows in zip(repeats, tests, strict=True)
-        ]
+    scale = np.sqrt(response_weights(overall))
+    by_fold = list(map(np.array, zip(*(folds.split(m.predictions) for m in members), strict=True)))
+    grams = np.array(list(map(partial(_gram, data, scale), by_fold, folds.held_out)))
+    blended = (
+        np.tensordot(_weights(grams[folds.training_folds(fold)].sum(axis=0), data), predicted, 1)
+        for fold, predicted in enumerate(by_fold)
     )
-    predictions = np.zeros_like(members[0].predictions)
-    for repeat, rows, own in zip(repeats, tests, grams, strict=True):
-        weights = _weights(grams[repeats == repeat].sum(axis=0) - own, data)
-        for weight, each in zip(weights, members, strict=True):
-            predictions[repeat, rows] += weight * each.predictions[repeat, rows]
-
+    predictions = folds.gathered(blended, data.shape[2])
     weights = _weights(grams.sum(axis=0), data)
     model = combine([each.model for each in members], weights, data.shape[1])
     return Validated(
@@ -57,17 +52,15 @@ def blend(members: list[Validated], data: Dataset, folds: Ints, overall: Scaling
         fold_score(data, predictions, folds, overall),
         predictions,
         np.tensordot(weights, [each.fold_predictions for each in members], 1),
-        list(zip(weights.tolist(), members, strict=True)),
+        members=list(zip(weights.tolist(), members, strict=True)),
     )
 
 
-def _gram(
-    members: list[Validated], repeat: int, data: Dataset, rows: Ints, scale: Floats
-) -> Floats:
+def _gram(data: Dataset, scale: Floats, predicted: Floats, rows: Ints) -> Floats:
     """The cross-products of the members' errors on the rows of one fold."""
-    errors = np.array([each.predictions[repeat, rows] - data.y[rows] for each in members])
+    errors = predicted - data.y[rows]
     errors = np.nan_to_num(errors * scale * np.sqrt(data.weights[rows, None]))
-    errors = errors.reshape(len(members), -1)
+    errors = errors.reshape(len(predicted), -1)
     return errors @ errors.T
 
 

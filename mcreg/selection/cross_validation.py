@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mcreg.arrays import Floats, Ints
+from mcreg.arrays import Floats
 from mcreg.data.dataset import Dataset
 from mcreg.data.scaling import Scaling
 from mcreg.errors import InputError, NothingToFit
@@ -16,7 +16,7 @@ from mcreg.losses import LOSSES
 from mcreg.options import Grid, Model, Selection, SolverOptions
 from mcreg.parallel.workers import INLINE, Workers
 from mcreg.selection.blend import blend, member
-from mcreg.selection.folds import random_folds
+from mcreg.selection.folds import Folds, random_folds
 from mcreg.selection.grid_search import GridSearch, PenaltySearch, Validated
 from mcreg.selection.splits import Splits
 
@@ -27,7 +27,7 @@ class Search:
 
     penalties: list[PenaltySearch]
     winner: PenaltySearch  # ties go to the penalty that was named first
-    folds: Ints  # repeats × n
+    folds: Folds
     selected: Validated  # the winner's chosen model, or the blend
     scaling: Scaling  # of all the data
     empty_predictions: Floats  # out of fold, by the model with no predictors
@@ -39,13 +39,19 @@ class CrossValidated(Estimator):
     grid: Grid
     selection: Selection
     solver: SolverOptions
-    folds: Ints | None = None  # repeats × n; random ones are drawn if there are none
+    folds: Folds | None = None  # Random ones are drawn if there are none
 
     def fit(self, data: Dataset, workers: Workers = INLINE) -> FittedModel:
-        """Search each penalty on the same folds. The extra `search` holds all that was found."""
-        folds = self.folds
-        if folds is None:
-            folds = random_folds(data, self.selection, "the number of inner folds")
+        search = self.search(data, workers)
+        warnings = {
+            "method_unconverged": any(each.unconverged for each in search.penalties),
+            "method_at_smallest_lambda": search.winner.at_smallest_lambda,
+        }
+        return replace(search.selected.model, warnings=tuple(filter(warnings.get, warnings)))
+
+    def search(self, data: Dataset, workers: Workers = INLINE) -> Search:
+        """Search each penalty on the same folds."""
+        folds = self.folds or random_folds(data, self.selection, "the number of inner folds")
         penalties: list[PenaltySearch] = []
         candidates: list[Validated] = []
         blending = self.selection.select == "blend"
@@ -65,15 +71,7 @@ class CrossValidated(Estimator):
             del search  # frees this penalty's folds before those of the next are made
 
         selected = blend(candidates, data, folds, scaling) if blending else candidates[0]
-        warnings = {
-            "some fits did not converge. Raise --max-iter": any(p.unconverged for p in penalties),
-            "the best lambda was the smallest of its grid": winner.at_smallest_lambda,
-        }
-        extras = {
-            "search": Search(penalties, winner, folds, selected, scaling, empty),
-            "warnings": [text for text, holds in warnings.items() if holds],
-        }
-        return replace(selected.model, extras=selected.model.extras | extras)
+        return Search(penalties, winner, folds, selected, scaling, empty)
 
 
 def penalised_regression(

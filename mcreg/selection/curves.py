@@ -6,13 +6,14 @@ Each part of the responses (see `Scorer`) has its own errors, and chooses its ow
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 
 import numpy as np
 
 from mcreg.arrays import Floats, Ints
 from mcreg.estimators.base import FittedModel, by_response
+from mcreg.estimators.path_fit import PathFit
 from mcreg.estimators.setting import Setting
 from mcreg.selection.scoring import Score, Scorer
 from mcreg.solvers.working_set import Solution
@@ -22,7 +23,7 @@ _TIE = 1e-12  # errors that differ by rounding alone
 
 @dataclass(eq=False)
 class GridPoint:
-    model: FittedModel  # fitted to all the data
+    model: PathFit  # fitted to all the data
     squares: Floats  # the held-out sums of squares: folds × parts
     failures: int  # how many of its fits, in the folds or to all the data, did not converge
     solutions: list[Solution]  # of the folds; dropped once the point can no longer be selected
@@ -36,15 +37,17 @@ class Selected:
     points: list[GridPoint]
     score: Score
 
+    @property
+    def lambdas(self) -> list[float]:
+        return [point.model.lam for point in self.points]
+
     def model(self, p: int) -> FittedModel:
-        """The fit to all the data. With several parts, its extra `lambdas` lists their choices."""
-        models = [point.model for point in self.points]
-        if len(models) == 1:
-            return models[0]
-        model = by_response(models, p)
-        model.parameters.update(models[0].parameters | {"lambda": None})
-        model.extras["lambdas"] = [each.parameters["lambda"] for each in models]
-        return model
+        """The fit to all the data. With several parts, it has no single λ."""
+        first, *others = (point.model for point in self.points)
+        if not others:
+            return first
+        parameters = first.parameters | {"lambda": None}
+        return replace(by_response([first, *others], p), parameters=parameters)
 
 
 @dataclass(eq=False)
@@ -111,7 +114,7 @@ def least_error(candidates: Iterable[Selected | None]) -> Selected | None:
     """The candidate with the least error. Ties go to the larger λ, and then the simpler setting."""
 
     def simplicity(each: Selected) -> tuple[float, ...]:
-        return -each.points[0].model.parameters["lambda"], *each.curve.setting.complexity
+        return -each.lambdas[0], *each.curve.setting.complexity
 
     usable = [each for each in candidates if each]
     least = min((each.score.error for each in usable), default=np.nan)

@@ -20,11 +20,11 @@ from mcreg.options import Selection
 from mcreg.options.model import N_LAMBDA
 from mcreg.parallel.workers import Workers
 from mcreg.selection import look_ahead, next_points
+from mcreg.selection.assessed_rows import calibration_rows
 from mcreg.selection.curves import ErrorCurve, GridPoint, Selected, least_error
-from mcreg.selection.folds import calibration_rows
 from mcreg.selection.next_points import BRIEF_PATIENCE, PATIENCE, Guide
 from mcreg.selection.scoring import TAU_TAIL, Score, Scorer, paired_difference
-from mcreg.selection.splits import PathFit, Splits
+from mcreg.selection.splits import Segment, Splits
 from mcreg.solvers.working_set import Solution
 
 _PREDICTING_FOLDS = 5  # folds that are enough to show how the fits change with the training samples
@@ -32,7 +32,7 @@ _PREDICTING_FOLDS = 5  # folds that are enough to show how the fits change with 
 # that alone lowered the error by up to this share.
 _SLIGHT_GAIN = 0.03
 
-_Segment = tuple[ErrorCurve, list[float]]  # the values of λ that a curve takes next
+_Next = tuple[ErrorCurve, list[float]]  # the values of λ that a curve takes next
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class Validated:
     score: Score
     predictions: Floats  # out of fold: repeats × n × q
     fold_predictions: Floats  # of the first folds, for the calibration rows: folds × rows × q
+    selected: Selected | None = None  # its grid points, unless it is a blend
     members: list[tuple[float, Validated]] = field(default_factory=list)  # of a blend, weighted
 
 
@@ -103,20 +104,20 @@ class PenaltySearch:
     def at_smallest_lambda(self) -> bool:
         """Whether the error was still falling where the best curve had to stop."""
         last = self.best.curve.points[-1]
-        penalised = last.model.parameters["lambda"] > 0
+        penalised = last.model.lam > 0
         return last in self.best.points and len(self.lambdas) > 1 and penalised
 
 
 class GridSearch:
     def __init__(self, splits: Splits, selection: Selection, workers: Workers) -> None:
         self.splits, self._selection, self._workers = splits, selection, workers
-        self._run, self._folds = workers.on(splits), range(len(splits.held_out))
+        self._run, self._folds = workers.on(splits), range(len(splits.folds))
         self._axes = Axes.of(splits.problem, splits.regression.grid, extend=True)
         self._stops_early = not splits.regression.grid.lambda_is_set and self._axes.lambdas[0] > 0
         tasks = [(fold, self._axes.lambdas[-1] == 0) for fold in self._folds]
         cells, empty, varies = zip(*self._run(Splits.baseline, tasks), strict=True)
         self._always_vary = np.all(varies, axis=0)
-        self._scorer = Scorer(np.array(cells), splits.repeats)
+        self._scorer = Scorer(np.array(cells), splits.folds.repeats)
         self._empty_squares = np.array(empty)
         self._rough_paths: dict[Setting, list[look_ahead.RoughPath]] = {}
         self._curves: list[ErrorCurve] = []
@@ -155,8 +156,8 @@ class GridSearch:
     def validated(self, selected: Selected) -> Validated:
         splits, (_, p, q) = self.splits, self.splits.data.shape
         rows = calibration_rows(splits.data)
-        refitted = min(_PREDICTING_FOLDS, len(self._folds) // splits.repeats)
-        predictions = np.empty((splits.repeats, *splits.data.y.shape))
+        refitted = min(_PREDICTING_FOLDS, splits.folds.per_repeat)
+        by_fold = [np.empty((held.size, q)) for held in splits.folds.held_out]
         fold_predictions = np.empty((refitted, rows.size, q))
         for point in dict.fromkeys(selected.points):
             own = np.broadcast_to([each is point for each in selected.points], q)
@@ -165,19 +166,16 @@ class GridSearch:
                 for fold, solution in enumerate(point.solutions)
             ]
             for fold, (held, others) in enumerate(self._run(Splits.predict, tasks)):
-                repeat = predictions[fold * splits.repeats // len(self._folds)]
-                repeat[np.ix_(splits.held_out[fold], own)] = held[:, own]
+                by_fold[fold][:, own] = held[:, own]
                 if fold < refitted:
                     fold_predictions[fold][:, own] = others[:, own]
-        return Validated(selected.model(p), selected.score, predictions, fold_predictions)
+        predictions = splits.folds.gathered(by_fold, q)
+        return Validated(selected.model(p), selected.score, predictions, fold_predictions, selected)
 
     def empty_predictions(self) -> Floats:
         """The out-of-fold predictions of the model with no predictors: repeats × n × q."""
-        splits, tasks = self.splits, [(fold,) for fold in self._folds]
-        predictions = np.empty((splits.repeats, *splits.data.y.shape))
-        for fold, held in enumerate(self._run(Splits.predict_empty, tasks)):
-            predictions[fold * splits.repeats // len(tasks), splits.held_out[fold]] = held
-        return predictions
+        by_fold = self._run(Splits.predict_empty, [(fold,) for fold in self._folds])
+        return self.splits.folds.gathered(by_fold, self.splits.data.shape[2])
 
     def _best(self) -> Selected:
         if best := least_error(curve.best for curve in self._curves):
@@ -202,14 +200,14 @@ class GridSearch:
             self._workers.expect((1 + len(self._folds)) * sum(map(self._expected_length, segments)))
             self._advance(segments)
 
-    def _expected_length(self, segment: _Segment) -> int:
+    def _expected_length(self, segment: _Next) -> int:
         """For the progress bar, a guess at the values of λ that a curve has still to take."""
         curve, lambdas = segment
         if self._stops_early:
             return max(N_LAMBDA - len(curve.points), 3 * len(lambdas))
         return len(self._axes.lambdas) - len(curve.points)
 
-    def _next_segments(self, curves: list[ErrorCurve], patience: int) -> list[_Segment]:
+    def _next_segments(self, curves: list[ErrorCurve], patience: int) -> list[_Next]:
         best, segments = least_error(curve.best for curve in self._curves), []
         for curve in reversed(curves):
             remaining = [] if curve.ended else self._axes.lambdas[len(curve.points) :]
@@ -231,14 +229,12 @@ class GridSearch:
 
     def _look_ahead(self, setting: Setting) -> Guide:
         if setting not in self._rough_paths:
-            folds = look_ahead.folds_needed(
-                self.splits.data, len(self._folds) // self.splits.repeats
-            )
+            folds = look_ahead.folds_needed(self.splits.data, self.splits.folds.per_repeat)
             tasks = [(fold, setting, self._axes.lambdas) for fold in range(folds)]
             self._rough_paths[setting] = list(self._run(Splits.look_ahead, tasks))
         return Guide(look_ahead.by_fold(self._rough_paths[setting]), look_ahead.STRIDE)
 
-    def _advance(self, segments: list[_Segment]) -> None:
+    def _advance(self, segments: list[_Next]) -> None:
         """Take the full data and every fold along each segment."""
         tasks = [
             (fold, curve.setting, lambdas, start)
@@ -254,17 +250,15 @@ class GridSearch:
                 curve.keep_only_the_best_solutions()
 
 
-def _extend(curve: ErrorCurve, length: int, paths: list[list[PathFit]]) -> None:
+def _extend(curve: ErrorCurve, length: int, paths: list[Segment]) -> None:
     """Add a segment to a curve. The first of its paths is that of the full data."""
-    curve.ended = any(len(path) < length or path[-1].solution.diverged for path in paths)
+    curve.ended = any(len(path) < length or path[-1][0].diverged for path in paths)
     if not curve.ended:
-        curve.starts = [path[-1].solution for path in paths]
+        curve.starts = [path[-1][0] for path in paths]
     points = []
     for fits in zip(*paths, strict=False):
-        solutions = [fit.solution for fit in fits]
+        solutions, (model, *squares) = zip(*fits, strict=True)
         curve.diverged |= any(solution.diverged for solution in solutions)
         failures = sum(not solution.converged for solution in solutions)
-        squares = np.array([fit.squares for fit in fits[1:]])
-        assert fits[0].model
-        points.append(GridPoint(fits[0].model, squares, failures, solutions[1:]))
+        points.append(GridPoint(model, np.array(squares), failures, list(solutions[1:])))
     curve.extend(points)

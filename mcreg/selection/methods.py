@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 
 from mcreg.data.dataset import Dataset
-from mcreg.errors import InputError, McregError, count
-from mcreg.estimators.base import Estimator, FittedModel
+from mcreg.errors import InputError, McregError
+from mcreg.estimators.base import Estimator, FittedModel, Warnings
 from mcreg.estimators.problem import Problem
 from mcreg.estimators.requirements import require_fittable, require_room
+from mcreg.notices import Notice
 from mcreg.options import Grid, Model, Options, Selection, SolverOptions
 from mcreg.options.methods import KNOWN, METHODS
 from mcreg.parallel.workers import INLINE, Workers
@@ -75,8 +76,8 @@ class Method(Estimator):
             raise type(error)(f"The method {self.name} cannot be used. {error}") from None
 
 
-def warning_notices(name: str, warnings: list[list[str]], noun: str) -> list[str]:
-    """`warnings` has a list for each time that the method was fitted, which the noun names."""
-    times = Counter(warning for each in warnings for warning in each)
-    total = count(len(warnings), noun)
-    return [f"For {name}, in {n} of {total} {warning}." for warning, n in times.items()]
+def warning_notices(method: str, warnings: Sequence[Warnings], units: str) -> list[Notice]:
+    """`warnings` has an entry for each time that the method was fitted, which `units` names."""
+    times = Counter(code for each in warnings for code in each)
+    total = {units: len(warnings)}
+    return [Notice(code, method=method, times=n, **total) for code, n in times.items()]

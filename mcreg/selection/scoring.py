@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mcreg.arrays import Floats, Ints
+from mcreg.arrays import Floats
 from mcreg.data.dataset import Dataset
 from mcreg.data.scaling import Scaling
 from mcreg.errors import InputError
-from mcreg.selection.folds import held_out
+from mcreg.selection.folds import Folds
 
 # These are the levels, in each direction, of the tests between methods and between values of τ.
 METHOD_TAIL, TAU_TAIL = 0.025, 0.05
@@ -86,14 +86,14 @@ def _by_fold(squares: Floats, cells: Floats) -> tuple[Floats, Floats]:
     return np.where(scored, errors, np.nan), np.sqrt(variances.mean(axis=0))
 
 
-def fold_score(data: Dataset, predictions: Floats, folds: Ints, overall: Scaling) -> Score:
+def fold_score(data: Dataset, predictions: Floats, folds: Folds, overall: Scaling) -> Score:
     """The score of out-of-fold predictions, which come as repeats × n × q."""
-    tests, squares, cells = held_out(folds), [], []
-    for fold, rows in enumerate(tests):
-        test = data.y[rows], predictions[fold * len(folds) // len(tests), rows], data.weights[rows]
+    squares, cells = [], []
+    for rows, predicted in zip(folds.held_out, folds.split(predictions), strict=True):
+        test = data.y[rows], predicted, data.weights[rows]
         squares.append([squared_errors(*test).sum(axis=0) @ response_weights(overall)])
         cells.append([scored_weights(*test) @ overall.y.varies])
-    return Scorer(np.array(cells), len(folds)).score(np.array(squares))
+    return Scorer(np.array(cells), folds.repeats).score(np.array(squares))
 
 
 def paired_difference(
@@ -104,12 +104,17 @@ def paired_difference(
     `tail` is the test's one-sided level. Training sets overlap, so the variance gets the correction
     of Nadeau and Bengio (2003).
     """
-    from scipy.special import stdtrit
-
     by_fold, folds = (score.by_fold - best.by_fold).ravel(), score.by_fold.shape[1]
     by_fold, difference = by_fold[~np.isnan(by_fold)], score.error - best.error
     if by_fold.size < 2:
         return difference, np.nan, False
     se = float(by_fold.std(ddof=1) * np.sqrt(1 / by_fold.size + 1 / (folds - 1)))
-    noise = max(stdtrit(by_fold.size - 1, 1 - tail) * se, _SOLVER_NOISE * best.error)
+    noise = max(margin(se, by_fold.size, tail), _SOLVER_NOISE * best.error)
     return difference, se, bool(difference > noise)
+
+
+def margin(se: float, folds: int, tail: float) -> float:
+    """Half the width of the interval that goes with a paired t test over the folds."""
+    from scipy.special import stdtrit
+
+    return stdtrit(folds - 1, 1 - tail) * se

@@ -8,7 +8,7 @@ ones. A candidate is an entry of B, or under a group penalty a whole row.
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from mcreg.arrays import Floats, Ints
 from mcreg.data.dataset import Dataset
 from mcreg.data.scaling import Scaling
 from mcreg.errors import InputError, RunError, count
-from mcreg.estimators.base import EmptyModel, Estimator, FittedModel
+from mcreg.estimators.base import FittedModel
 from mcreg.estimators.grid import lambda_values
 from mcreg.estimators.path import fit_path
 from mcreg.estimators.penalised import PenalisedRegression
@@ -24,7 +24,7 @@ from mcreg.estimators.problem import Problem
 from mcreg.estimators.requirements import require_fittable
 from mcreg.estimators.setting import Setting
 from mcreg.options import Subsampling
-from mcreg.parallel.workers import INLINE, Workers
+from mcreg.parallel.workers import Workers
 
 _SMALLEST_HALF = 3  # samples or groups
 
@@ -47,9 +47,8 @@ def frequencies(
     data, model = data.weighted(), regression.model
     require_fittable(problem := Problem(data, model, regression.solver))
     by_row = problem.penalty.by_row_norm
-    candidates = int(np.count_nonzero(problem.penalty_factors)) * (
-        1 if by_row else problem.responses
-    )
+    penalised = int(np.count_nonzero(problem.penalty_factors))
+    candidates = penalised if by_row else penalised * problem.responses
     denominator = (2 * plan.threshold - 1) * candidates
     size = min(math.floor(math.sqrt(plan.false * denominator) + 1e-9), candidates)
     if size < 1:
@@ -59,8 +58,8 @@ def frequencies(
         )
     rank = model.rank[0] if isinstance(model.rank, tuple) else None
     setting = Setting(model.penalty, plan.tau, rank, model.known_error_variance)
-    estimator = FirstToEnter(regression, setting, size)
-    selections = workers.all(data, _select, [(rows, estimator) for rows in _halves(data, plan)])
+    tasks = [(rows, regression, setting, size) for rows in _halves(data, plan)]
+    selections = workers.all(data, _first_to_enter, tasks)
     selected, times = np.unique(np.concatenate(selections), return_counts=True)
     short = sum(selection.size < size for selection in selections)
     return Frequencies(
@@ -79,35 +78,22 @@ def _halves(data: Dataset, plan: Subsampling) -> list[Ints]:
     return [np.flatnonzero(np.isin(labels, side)) for order in orders for side in order]
 
 
-def _select(data: Dataset, rows: Ints, estimator: Estimator) -> Ints:
-    return estimator.fit(data.take(rows)).extras["selected"]
-
-
-@dataclass(frozen=True)
-class FirstToEnter(Estimator):
-    """The first fit of a path with `size` candidates. Its extra `selected` lists the largest."""
-
-    regression: PenalisedRegression
-    setting: Setting
-    size: int
-
-    def fit(self, data: Dataset, workers: Workers = INLINE) -> FittedModel:
-        problem = self.regression.prepare(data)
-        model = EmptyModel.of(problem.scaling)
-        selected: Ints = np.empty(0, np.intp)
-        lambda_max = problem.null_fit(self.setting).lam
-        lambdas = (
-            lambda_values(problem, self.regression.grid, lambda_max, True) if lambda_max else []
-        )
-        for solution in fit_path(problem, self.setting, lambdas):
-            if solution.diverged:
-                break
-            if not solution.converged:
-                raise RunError("A fit did not converge. Raise --max-iter, or try a larger --tau.")
-            model = problem.fitted_model(self.setting, solution)
-            if (selected := _largest_first(model, problem, data)).size >= self.size:
-                break
-        return replace(model, extras={"selected": selected[: self.size]})
+def _first_to_enter(
+    data: Dataset, rows: Ints, regression: PenalisedRegression, setting: Setting, size: int
+) -> Ints:
+    """The largest `size` candidates in the first fit of a half-sample's path that has so many."""
+    problem, selected = regression.prepare(data.take(rows)), rows[:0]
+    lambda_max = problem.null_fit(setting).lam
+    lambdas = lambda_values(problem, regression.grid, lambda_max, True) if lambda_max else []
+    for solution in fit_path(problem, setting, lambdas):
+        if solution.diverged:
+            break
+        if not solution.converged:
+            raise RunError("A fit did not converge. Raise --max-iter, or try a larger --tau.")
+        selected = _largest_first(problem.fitted_model(setting, solution), problem, data)
+        if selected.size >= size:
+            break
+    return selected[:size]
 
 
 def _largest_first(model: FittedModel, problem: Problem, data: Dataset) -> Ints:
@@ -117,8 +103,6 @@ def _largest_first(model: FittedModel, problem: Problem, data: Dataset) -> Ints:
     if problem.penalty.by_row_norm:
         candidates, sizes = rows, np.linalg.norm(block, axis=1)
     else:
-        candidates, sizes = (
-            (rows[:, None].astype(np.intp) * q + np.arange(q)).ravel(),
-            np.abs(block).ravel(),
-        )
+        candidates = (rows[:, None].astype(np.intp) * q + np.arange(q)).ravel()
+        sizes = np.abs(block).ravel()
     return candidates[np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]]

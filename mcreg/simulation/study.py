@@ -11,6 +11,8 @@ import pandas as pd
 
 from mcreg.arrays import Floats
 from mcreg.data.dataset import Dataset
+from mcreg.estimators.base import Warnings
+from mcreg.notices import Notice
 from mcreg.options import Scenario
 from mcreg.parallel.workers import Workers
 from mcreg.selection.methods import Method, Tuning, warning_notices
@@ -24,7 +26,7 @@ class Study:
 
     def run(
         self, scenarios: list[Scenario], replicates: int, workers: Workers
-    ) -> tuple[dict[str, pd.DataFrame], list[str]]:
+    ) -> tuple[dict[str, pd.DataFrame], list[Notice]]:
         """Run every replicate of every scenario, and return the tables and the notices."""
         tasks = [(scenario, number + 1) for scenario in scenarios for number in range(replicates)]
         rows, warnings = zip(*workers.all(self, Study.replicate, tasks), strict=True)
@@ -37,14 +39,14 @@ class Study:
         notices = [
             notice
             for place, name in enumerate(self.methods)
-            for notice in warning_notices(name, [each[place] for each in warnings], "replicate")
+            for notice in warning_notices(name, [each[place] for each in warnings], "replicates")
         ]
         study = pd.DataFrame(statistics, columns=[*keys, "value", "se"])
         return {"study": study, "replicates": values}, notices
 
     def replicate(
         self, scenario: Scenario, number: int
-    ) -> tuple[list[dict[str, Any]], list[list[str]]]:
+    ) -> tuple[list[dict[str, Any]], list[Warnings]]:
         """Return a row for each method and metric, and each method's warnings."""
         drawn, rows, warnings = draw_replicate(scenario, number), [], []
         data, truth = Dataset.of(drawn.x, drawn.y), drawn.truth
@@ -54,7 +56,7 @@ class Study:
             method = Method.named(name, self.tuning, tau=tau, error_variance=truth.error_variance)
             model = method.fit(data)
             values = metrics(model.matrix(scenario.p), drawn)
-            warnings.append(model.extras.get("warnings", []))
+            warnings.append(model.warnings)
             if rank := model.parameters.get("rank"):
                 values["true_rank"] = float(rank == np.linalg.matrix_rank(truth.b))
             rows += [

@@ -13,7 +13,7 @@ import numpy as np
 
 from mcreg.arrays import Bools, Floats, Ints, group_sums
 from mcreg.data.dataset import Dataset
-from mcreg.selection.folds import calibration_rows
+from mcreg.selection.assessed_rows import calibration_rows
 
 _SURPRISING = 3  # heavy tails seldom give a residual this many times the largest so far
 

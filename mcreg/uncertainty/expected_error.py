@@ -15,7 +15,7 @@ import numpy as np
 
 from mcreg.arrays import Floats, group_sums
 from mcreg.data.dataset import Dataset
-from mcreg.selection.folds import calibration_rows
+from mcreg.selection.assessed_rows import calibration_rows
 from mcreg.selection.scoring import response_weights, scored_weights, squared_errors
 
 if TYPE_CHECKING:
@@ -88,7 +88,9 @@ def _sample_size_bias(search: Search, data: Dataset) -> float:
         cells = scored_weights(*gaps) @ search.scaling.y.varies
         return squared_errors(*gaps).sum(axis=0) @ by_response / (cells or 1)
 
-    in_training = search.folds[0, rows] != np.arange(len(selected.fold_predictions))[:, None]
+    in_training = (
+        search.folds.assignment[0, rows] != np.arange(len(selected.fold_predictions))[:, None]
+    )
     change = np.mean(list(map(mean_square, selected.fold_predictions, part.weights * in_training)))
     share = change / max(mean_square(part.y, part.weights), 1e-300)
     return min(share, _MOST_SAMPLE_SIZE_BIAS) * selected.score.error

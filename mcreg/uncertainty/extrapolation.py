@@ -12,9 +12,10 @@ import numpy as np
 
 from mcreg.arrays import Bools, Floats, Ints, chunks
 from mcreg.data.dataset import Dataset
+from mcreg.data.steps import applied
 from mcreg.data.storage import extremes
-from mcreg.errors import count
 from mcreg.estimators.base import FittedModel
+from mcreg.notices import Notice
 
 # Distances are measured in widths of the training range, from its nearer end. On twelve public
 # data sets, no held-out predictor was 5 widths outside, and no prediction was 1 width outside.
@@ -30,14 +31,14 @@ class Extrapolations:
     cells: Bools  # samples × responses
     causes: Ints  # for each sample, the variable that moves its predictions most
 
-    def describe(self, samples: list[str], variables: list[str]) -> str:
+    def notice(self, samples: list[str], variables: list[str], withheld: bool) -> Notice:
         rows = np.flatnonzero(self.cells.any(axis=1))
-        named = [f"'{samples[i]}' (by '{variables[self.causes[i]]}')" for i in rows[:_NAMED]]
-        rest = f" and {rows.size - _NAMED:,} more" * (rows.size > _NAMED)
-        return (
-            f"{count(rows.size, 'sample')} lie{'s' * (rows.size == 1)} far outside the training "
-            f"data: {', '.join(named)}{rest}."
-        )
+        cells = [
+            Notice("extrapolated_sample", sample=samples[i], variable=variables[self.causes[i]])
+            for i in rows[:_NAMED]
+        ]
+        more = rows.size - len(cells)
+        return Notice("extrapolation", count=rows.size, cells=cells, more=more, withheld=withheld)
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,8 @@ class TrainingRange:
         cells, causes = np.zeros((n, b.shape[1]), bool), np.zeros(n, np.intp)
         for rows in chunks(n, variables.size) if variables.size else ():
             part = new.take(rows)
-            values, predicted = np.hstack([part.z, part.predictors(used)]), model.predict(part)
+            values = np.hstack([part.z, applied(model.steps, part).predictors(used)])
+            predicted = model.predict(part)
             excess = _outside(values, low, high)
             far = self._far_responses(predicted)
             by_far_predictors = (excess * (excess > _FAR_PREDICTOR * (high - low))) @ effects

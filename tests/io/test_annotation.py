@@ -62,7 +62,7 @@ def test_annotation_beside_the_samples_is_left_out(layout):
     inputs = read(LAYOUTS[layout], Y.iloc[SHUFFLE] if has_ids else Y, transpose="x")
     assert_clean(inputs)
     assert inputs.schema.predictors == NAMES
-    assert layout == "GEO" or "of annotation in X.csv" in inputs.log.notices[0]
+    assert layout == "GEO" or "of annotation in X.csv" in inputs.log.notices[0].text()
     with pytest.raises(mcreg.InputError, match="--transpose x"):
         read(LAYOUTS[layout])
 
@@ -104,7 +104,7 @@ def test_plinks_leading_columns():
     raw = fam.join(X).to_csv(sep=" ", index=False)
     inputs = read(raw)
     assert_clean(inputs)
-    assert "'PAT', 'MAT', 'SEX', 'PHENOTYPE'" in inputs.log.notices[0]
+    assert "'PAT', 'MAT', 'SEX', 'PHENOTYPE'" in inputs.log.notices[0].text()
     assert_array_equal(read(raw, covariates="SEX").data.z[:, 0], fam["SEX"])
     saved("y.fam", fam[::-1].to_csv(sep=" ", index=False, header=False))
     assert_clean(given("X.csv", "y.fam"), X, Y[["y1"]])
@@ -127,7 +127,7 @@ def test_an_ignored_sample_leaves_a_file_without_ids_too():
     for y in (Y, Y.drop("s03")):
         inputs = read(X, y.reset_index(drop=True), ignore="s03")
         assert_clean(inputs, X.drop("s03"), Y.drop("s03"))
-    assert not any("s03" in getattr(notice, "public", notice) for notice in inputs.log.notices)
+    assert not any("s03" in str(notice.to_json()) for notice in inputs.log.notices)
 
 
 def test_ignore_knows_numbered_columns():

@@ -17,6 +17,7 @@ from saved_tables import (
 )
 
 import mcreg
+from mcreg.notices.wording import Audience
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -41,7 +42,7 @@ def test_rows_in_another_order_are_joined(ids, x_name, y_name):
     assert_array_equal(study.data.y, Y)
     assert_array_equal(study.data.z, SHEET[["age"]])
     assert study.samples == list(map(str, ids))
-    assert not any("position" in notice for notice in study.log.notices)
+    assert not any("position" in notice.text() for notice in study.log.notices)
 
 
 @pytest.mark.parametrize("name", ["id", "patient"])
@@ -134,7 +135,7 @@ def test_a_counter_pairs_by_position_and_says_so(y):
     study = read(called(X, range(1, 13)), y)
     assert_array_equal(study.data.y, Y)
     assert study.schema.predictors == list(X)
-    assert "paired by position" in study.log.notices[0]
+    assert "paired by position" in study.log.notices[0].text()
 
 
 def test_a_sheet_joins_the_ids_of_y_when_x_has_none():
@@ -146,7 +147,7 @@ def test_a_sheet_may_hold_its_ids_anywhere_and_describe_more_samples():
     sheet = SHEET.assign(line=SHEET.index).iloc[SHUFFLE].reset_index(drop=True)
     study = read(X[2:], Y[2:], samples=sheet, covariates="age")
     assert_array_equal(study.data.z, SHEET[["age"]][2:])
-    assert "2 ids only in samples.csv" in study.log.notices[0]
+    assert "2 ids only in samples.csv" in study.log.notices[0].text()
 
 
 def test_ids_that_differ():
@@ -278,7 +279,7 @@ def test_loose_matching(x_form, y_form):
     inputs = read(x, y.iloc[SHUFFLE], match="loose", samples=sheet, covariates="age")
     assert_clean(inputs)
     assert_array_equal(inputs.data.z, SHEET[["age"]])
-    assert not any("4100" in notice.public for notice in inputs.log.notices)
+    assert not any("4100" in notice.text(Audience.REPORT) for notice in inputs.log.notices)
 
 
 def test_a_loose_match_is_one_to_one_and_cuts_no_number():
@@ -294,7 +295,7 @@ def test_position_is_not_offered_against_the_order_of_the_ids():
     with pytest.raises(mcreg.InputError, match="--match common") as stop:
         read(X, Y.rename(index={"s03": "typo"}).iloc[SHUFFLE])
     assert "--match position" not in str(stop.value)
-    assert "different orders" in read(X, Y.iloc[SHUFFLE], match="position").log.notices[0]
+    assert "different orders" in read(X, Y.iloc[SHUFFLE], match="position").log.notices[0].text()
 
 
 @pytest.mark.parametrize(("name", "ids"), [("id", X.index), ("leaf", IIDS), ("leaf", X.index)])

@@ -8,7 +8,7 @@ from marked_up import FORMAT_1
 from numpy.testing import assert_allclose
 
 import mcreg
-from mcreg.report import plot_data
+from mcreg.assessment import plot_data
 
 pytestmark = pytest.mark.usefixtures("here")
 

@@ -16,29 +16,53 @@ from pandas.testing import assert_frame_equal
 import mcreg
 
 pytestmark = pytest.mark.usefixtures("here")
-FORMAT_1 = Path(__file__).with_name("format-1")  # simulated data, as version 0.1.0 stored them
-RELEASED = sorted(path.parent.name for path in FORMAT_1.glob("*/run.json"))
+# These folders hold simulated data, as each released version stored them.
+RELEASED = sorted(path.parent for path in Path(__file__).parent.glob("format-*/*/run.json"))
+each_released = pytest.mark.parametrize(
+    "stored", RELEASED, ids=lambda path: f"{path.parent.name}-{path.name}"
+)
 X, Y = oracles.frames()
 
 
-@pytest.mark.parametrize("name", RELEASED)
-def test_format_1_opens_with_the_same_numbers(run, name):
-    folder = shutil.copytree(FORMAT_1 / name, name)
+@each_released
+def test_a_released_result_opens_with_the_same_numbers(run, stored):
+    name, data = stored.name, stored.parent / "data"
+    folder = shutil.copytree(stored, name)
     for line in (f"summary {folder}", f"plot {folder} -o a.png", f"report {folder} -o a.html"):
         run(line)
-    sheet = f"--samples {FORMAT_1}/data/samples.csv" * (name == "cv-lasso")
-    for command, arguments in (("coef", ""), ("predict", f"{FORMAT_1}/data/X.csv {sheet}")):
-        if (expected := FORMAT_1 / "expected" / f"{name}.{command}.csv").exists():
+    new = data / ("genotypes.bed" if name == "cv-plink" else "X.csv")
+    sheet = f"--samples {data}/samples.csv" * (name == "cv-lasso")
+    for command, arguments in (("coef", ""), ("predict", f"{new} {sheet}")):
+        if (expected := stored.parent / "expected" / f"{name}.{command}.csv").exists():
             printed = pd.read_csv(io.StringIO(run(f"{command} {folder} {arguments}").stdout))
             assert_frame_equal(printed, pd.read_csv(expected), rtol=1e-12, atol=1e-13)
 
 
-@pytest.mark.parametrize("name", RELEASED)
-def test_format_1_can_be_saved_again(name):
-    loaded = mcreg.load(FORMAT_1 / name)
+@each_released
+def test_a_released_result_is_saved_again_in_the_current_format(stored):
+    loaded, before = mcreg.load(stored), json.loads((stored / "run.json").read_text())
+    assert [notice.text() for notice in loaded.notices] == before["notices"]
     loaded.save("again")
-    assert sorted(os.listdir("again")) == sorted(os.listdir(FORMAT_1 / name))
-    assert mcreg.load("again").summary() == loaded.summary()
+    assert {*os.listdir("again")} | {"model.parquet"} == {*os.listdir(stored), "model.parquet"}
+    again = mcreg.load("again")
+    assert (again.run["format"], again.summary()) == (3, loaded.summary())
+
+
+def test_the_sentences_of_an_earlier_format_are_migrated():
+    folder = Path(shutil.copytree(Path(__file__).with_name("format-2") / "cv-lasso", "old"))
+    run = json.loads((folder / "run.json").read_text())
+    no_signal = "The model predicts no better than the empty model. Do not interpret it."
+    run["notices"] += [no_signal, "Sample 's7' of data/X.csv is odd."]
+    run["public_notices"] += [no_signal, "One sample of data/X.csv is odd."]
+    run["covariance_model"] = {"verdict": "not tried", "tau": None}
+    (folder / "run.json").write_text(json.dumps(run))
+    loaded = mcreg.load(folder)
+    codes = [notice.code for notice in loaded.notices]
+    assert codes == ["missing_responses", "no_signal", "other", "other"]
+    assert "Sample 's7'" in loaded.summary() and "No finite tau was tried" in loaded.summary()
+    page = loaded.report()
+    assert page.count(no_signal) == 1 and "One sample of X.csv is odd." in page
+    assert "'s7'" not in page and "Missing responses were left out" in page
 
 
 def resave(file, change, digits=17):
@@ -78,7 +102,7 @@ def test_a_table_that_lost_a_row_is_refused(name):
 @pytest.mark.parametrize("source", ["lasso", "ridge", "format 1"])
 def test_a_renamed_variable_is_refused(key, source):
     if source == "format 1":
-        shutil.copytree(FORMAT_1 / "cv-lasso", "out")
+        shutil.copytree(Path(__file__).with_name("format-1") / "cv-lasso", "out")
     else:
         mcreg.cv(X, Y, penalty=source, tau="inf", n_lambda=4, out="out")
     model = json.loads(Path("out/model.json").read_text())

@@ -61,7 +61,7 @@ def test_the_files_and_their_columns():
     }
     assert "\nlasso,Inf," in Path("out/cv.csv").read_text()
     run = json.loads(Path("out/run.json").read_text())
-    assert (run["format"], run["seed"], run["sizes"]["p"]) == (2, 1, 12)
+    assert (run["format"], run["seed"], run["sizes"]["p"]) == (3, 1, 12)
     tau, lam = result.selected["tau"], result.selected["lambda"]
     entries = pd.read_parquet("out/path.parquet", filters=[("tau", "=", tau), ("lambda", "=", lam)])
     assert entries.iloc[:, 4:].values.tolist() == result.coef(long=True).values.tolist()
@@ -226,7 +226,7 @@ def test_folders_that_cannot_be_loaded():
     with pytest.raises(mcreg.InputError, match="missing or altered file"):
         mcreg.load("out")
     Path("out/run.json").write_text(
-        Path("out/run.json").read_text().replace('"format": 2', '"format": 3')
+        Path("out/run.json").read_text().replace('"format": 3', '"format": 4')
     )
     with pytest.raises(mcreg.InputError, match="Upgrade"):
         mcreg.load("out")

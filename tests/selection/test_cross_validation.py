@@ -317,7 +317,7 @@ def test_groups_stay_together_in_balanced_folds(sizes, folds, seed):
     groups = np.repeat(np.arange(len(sizes)), sizes).astype(str)
     (assigned,) = random_folds(
         Dataset.of(*np.ones((2, groups.size, 1)), groups=groups), Selection(folds=folds, seed=seed)
-    )
+    ).assignment
     assert pd.Series(assigned).groupby(groups).nunique().max() == 1
     loads = np.bincount(assigned, minlength=folds)
     assert loads.min() > 0

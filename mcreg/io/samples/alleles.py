@@ -21,11 +21,7 @@ def match_alleles(
     table, swapped, unlike = found.table, np.zeros(len(schema.predictors), bool), {}
     if not (table.alleles and schema.counted_alleles and schema.other_alleles):
         if table.alleles or schema.counted_alleles:
-            silent = "The model" if table.alleles else table.label
-            log.notice(
-                f"{silent} does not say which alleles it counts, so they were taken to be the same "
-                "in training and in the new samples."
-            )
+            log.notice("unknown_alleles", source=None if table.alleles else table.label)
         return swapped, set()
     trained = zip(schema.predictors, schema.counted_alleles, schema.other_alleles, strict=True)
     for j, (name, counted, other) in enumerate(trained):
@@ -45,10 +41,7 @@ def match_alleles(
             "other strand, mend them with `plink --flip`."
         )
     if swapped.any():
-        log.notice(
-            f"{table.label} counts the other allele of {count(int(swapped.sum()), 'variant')}. "
-            "Those counts were flipped to match the model."
-        )
+        log.notice("flipped_alleles", source=table.label, count=int(swapped.sum()))
     return swapped, set(unlike)
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from mcreg.arrays import Floats, Ints
-from mcreg.data.compact import CompactMatrix, Matrix
-from mcreg.data.storage import extremes
-from mcreg.errors import InputError, listing
-from mcreg.io.headings import as_typed, plain
+from mcreg.data.compact import Matrix
+from mcreg.data.storage import stored
+from mcreg.errors import InputError, as_typed, listing
+from mcreg.io.headings import plain
 from mcreg.io.log import Log
 from mcreg.io.numbers import as_labels
 from mcreg.io.samples.alignment import Alignment
@@ -44,11 +44,7 @@ def check_codes(found: Variables, values: Matrix, rows: Ints, log: Log) -> None:
     names = list(found.columns)
     sure: list[tuple[float, int, int]] = []  # Each suspect has its code, column and first row.
     unsure: list[tuple[float, int, int]] = []
-    low, high = (
-        values.extremes(np.arange(rows.size))
-        if isinstance(values, CompactMatrix)
-        else extremes(values)
-    )
+    low, high = stored(values, as_it_is=True).extremes(np.arange(rows.size))
     for code in _CODES:
         ends = low if code < 0 else high
         hit = (ends == code) | (ends == np.float32(code))
@@ -68,13 +64,16 @@ def check_codes(found: Variables, values: Matrix, rows: Ints, log: Log) -> None:
         code, j, i = suspects[0]
         milder = [c for c in _CODES if code < c < 0 and (values[:, j] == c).any()]
         codes = list(dict.fromkeys(as_labels(np.array([c for c, _, _ in suspects] + milder))))
-        columns = listing(dict.fromkeys(names[j] for _, j, _ in suspects))
-        problem = f"{codes[0]} lies apart from the other values of {columns}"
-        advice = f"If it marks a missing value, give {as_typed('--na', codes)}."
+        columns, label = list(dict.fromkeys(names[j] for _, j, _ in suspects)), found.table.label
         if suspects is sure:
-            place = found.table.place(rows[i], found.columns[names[j]])
-            raise InputError(f"{place}: {problem}. {advice} If it is data, give --keep-extremes.")
-        log.notice(f"In {found.table.label}, {problem}. {advice}")
+            raise InputError(
+                f"{found.table.place(rows[i], found.columns[names[j]])}: {codes[0]} lies apart "
+                f"from the other values of {listing(columns)}. If it marks a missing value, give "
+                f"{as_typed('--na', codes)}. If it is data, give --keep-extremes."
+            )
+        log.notice(
+            "possible_missing_code", source=label, value=codes[0], columns=columns, codes=codes
+        )
 
 
 def check_covariate_codes(column: Column, name: str, log: Log) -> None:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mcreg.errors import InputError
-from mcreg.io.headings import as_typed, is_id_name, plain, suggests_ids
+from mcreg.errors import InputError, as_typed
+from mcreg.io.headings import is_id_name, plain, suggests_ids
 from mcreg.io.numbers import is_integer, is_quantity
 from mcreg.io.table import Table
 from mcreg.io.variables import Variables

@@ -12,9 +12,9 @@ from mcreg.arrays import Floats, Ints
 from mcreg.data.covariates import Term, independent
 from mcreg.data.dataset import Dataset
 from mcreg.data.schema import INTERCEPT, Schema
-from mcreg.errors import InputError, Notice, count, listing
+from mcreg.errors import InputError, as_typed, listing
 from mcreg.io.header_detection import settle_headers
-from mcreg.io.headings import as_typed, is_id_name, made_unique
+from mcreg.io.headings import is_id_name, made_unique
 from mcreg.io.log import Log
 from mcreg.io.read import read
 from mcreg.io.samples.alignment import Alignment, Sheets, Side, align
@@ -150,8 +150,7 @@ def _variables(
         responses = responses.only(files.responses, "that --responses names")
     shared = _shared_columns(predictors, responses, joined, bool(files.responses))
     if shared and files.responses:
-        text = f"The responses {listing(shared)} were left out of the predictors."
-        log.notice(Notice(text, responses_among_predictors=shared))
+        log.notice("responses_among_predictors", names=shared)
         predictors = predictors.without(shared)
     elif shared:
         raise InputError(
@@ -210,8 +209,7 @@ def _covariates(
     z = sheet.code(terms, levels, len(weights))
     kept = independent(z, weights)
     if dropped := [term.name for j, term in enumerate(terms) if j not in kept]:
-        start = f"Dropped {count(len(dropped), 'constant or collinear covariate')}"
-        log.notice(Notice(f"{start}: {listing(dropped)}.", dropped_covariates=dropped))
+        log.notice("dropped_covariates", names=dropped)
     return [terms[j] for j in kept], levels, z[:, kept]
 
 

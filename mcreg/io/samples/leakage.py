@@ -7,8 +7,7 @@ import numpy as np
 
 from mcreg.arrays import Floats, Ints, chunks
 from mcreg.data.compact import CompactMatrix, Matrix
-from mcreg.errors import InputError, listing
-from mcreg.io.headings import as_typed
+from mcreg.errors import InputError, as_typed, listing
 from mcreg.io.variables import Variables
 
 # A copy may be rounded to six digits, as PLINK rounds, but by far less than the response varies.

@@ -7,21 +7,20 @@ from typing import Literal
 import numpy as np
 
 from mcreg.arrays import Ints
-from mcreg.errors import InputError, PrivateNotice, UnstoredNotice, count, listing, repeated
+from mcreg.errors import InputError, as_typed, count, listing, repeated
 from mcreg.io.header_detection import settle_empty_rows
-from mcreg.io.headings import as_typed, is_id_name
+from mcreg.io.headings import is_id_name
 from mcreg.io.log import Log
 from mcreg.io.numbers import is_integer
 from mcreg.io.samples.ids import Ids
 from mcreg.io.samples.loose import loose_keys
 from mcreg.io.transposing import suggestion
 from mcreg.io.variables import MOST_SUGGESTED
+from mcreg.notices import Notice
 
 # The samples that one table may have, beside another: a sample sheet may describe more, and a table
 # of given responses may have fewer.
 Extent = Literal["same", "more", "fewer"]
-
-_MOST_LEFT_OUT = 100  # A notice names so many of each table's unmatched ids.
 
 
 def pair(
@@ -41,10 +40,7 @@ def pair(
         if match != "position":
             return _join(left, right, match, replicated, log, extent)
         if not _in_one_order(left.labels, right.labels):
-            log.notice(
-                f"{a.label} and {b.label} list their ids in different orders, and their rows were "
-                "paired by position as asked."
-            )
+            log.notice("different_orders", first=a.label, second=b.label)
     elif match == "common" and not spare:
         raise InputError(
             f"--match common needs ids in {a.label} and {b.label}. Name them with --id."
@@ -53,9 +49,7 @@ def pair(
         settle_empty_rows(a, b)
         with_ids = any(side.columns and not side.are_implicit for side in (left, right))
         if match != "position" and (with_ids or (spare and b.lines is not None)):
-            log.notice(
-                f"{a.label} and {b.label} share no ids, so their rows were paired by position."
-            )
+            log.notice("no_shared_ids", first=a.label, second=b.label)
     return _by_position(left, right, match, spare)
 
 
@@ -121,28 +115,28 @@ def _join(
             require_distinct(ids)
     lacks_some = extent == "fewer" and left.are_real and right.are_real and only_a
     if lacks_some and len(only_a) < len(in_a) and (match == "common" or not only_b):
-        absent, only_a = count(sum(key not in in_b for key in here), "sample"), []
-        log.notice(f"{b.label} has no row for {absent}, which X alone predicts.")
+        absent, only_a = sum(key not in in_b for key in here), []
+        log.notice("absent_rows", source=b.label, count=absent, predicted=True)
     if only_a or only_b:
         allowed = match == "common" or (spare and not only_a and not left.is_counter)
         if not allowed or len(only_a) == len(in_a):
             raise _mismatch(left, right, only_a, only_b, match, spare)
-        named, counted = (
-            f"Left out: {_differences(left, right, only_a, only_b, most)}."
-            for most in (_MOST_LEFT_OUT, 0)
-        )
-        log.notice(UnstoredNotice(named, counted))
+        tables = [
+            Notice("ids_only_in", source=table.label, count=len(only), samples=only)
+            for table, only in ((a, only_a), (b, only_b))
+            if only
+        ]
+        log.notice("unmatched_ids", tables=tables)
     if b_repeats:
         rows = np.array(sorted((in_a[key], i) for i, key in enumerate(there) if key in in_a))
     else:
         rows = np.array([(i, in_b[key]) for i, key in enumerate(here) if key in in_b])
     moved = (rows[:, 0] != rows[:, 1]).any()
     if (left.is_counter or right.is_counter) and moved and not (only_a or only_b):
-        log.notice(f"Row numbers served as ids to join {a.label} and {b.label}.")
+        log.notice("joined_by_row_numbers", first=a.label, second=b.label)
     if (here, there) != labels:
-        summary = f"The ids of {a.label} and {b.label} were matched loosely"
-        example = f"'{labels[0][rows[0, 0]]}' with '{labels[1][rows[0, 1]]}'"
-        log.notice(PrivateNotice(f"{summary}, such as {example}.", f"{summary}."))
+        example = {"sample": labels[0][rows[0, 0]], "other_sample": labels[1][rows[0, 1]]}
+        log.notice("matched_loosely", first=a.label, second=b.label, **example)
     return rows[:, 0], rows[:, 1]
 
 
@@ -157,11 +151,10 @@ def _in_one_order(here: list[str], there: list[str]) -> bool:
     return [key for key in here if key in shared] == [key for key in there if key in shared]
 
 
-def _differences(left: Ids, right: Ids, only_a: list[str], only_b: list[str], most: int = 3) -> str:
-    """Count the ids that only one table has, and name the first `most` of them."""
+def _differences(left: Ids, right: Ids, only_a: list[str], only_b: list[str]) -> str:
+    """Count the ids that only one table has, and name the first few."""
     return "; ".join(
-        f"{count(len(labels), 'id')} only in {ids.table.label}"
-        + (f" ({listing(labels, most)})" if most else "")
+        f"{count(len(labels), 'id')} only in {ids.table.label} ({listing(labels, 3)})"
         for labels, ids in ((only_a, left), (only_b, right))
         if labels
     )

@@ -11,7 +11,7 @@ from mcreg.arrays import Floats, Ints
 from mcreg.data.compact import Matrix
 from mcreg.data.dataset import Dataset
 from mcreg.data.schema import Schema
-from mcreg.data.storage import StoredMatrix
+from mcreg.data.storage import StoredMatrix, stored
 from mcreg.errors import InputError, count, listing, repeated
 from mcreg.io.header_detection import settle_header
 from mcreg.io.headings import is_id_name, made_unique
@@ -26,6 +26,7 @@ from mcreg.io.samples.preparing import rename_repeats, require_distinct_names, t
 from mcreg.io.samples.values import read_values
 from mcreg.io.table import Table
 from mcreg.io.variables import Variables
+from mcreg.notices import Notice
 from mcreg.options import Prediction, ReadOptions
 from mcreg.options.reading import Values
 
@@ -38,7 +39,7 @@ class NewSamples:
     given: Floats | None
     rows: Ints  # the rows of X that these samples are
     ids: list[str] | None
-    notices: list[str]
+    notices: list[Notice]
 
     @property
     def labels(self) -> list[str]:
@@ -97,19 +98,16 @@ def _predictors(
     needed = found.only([names[j] for j in used], "that the model uses")
     swapped, unlike = match_alleles(found, needed, schema, log)
     remedy = "Fill it in, or fit the model with --impute mean."
-    values = needed.matrix(side.rows, None if schema.x_means else remedy)
+    values = needed.matrix(side.rows, None if schema.imputes else remedy)
     if not files.keep_extremes:
         check_codes(needed, values, side.rows, log)
-    gaps = values.missing_cells if isinstance(values, StoredMatrix) else np.isnan(values).sum()
+    gaps = stored(values, as_it_is=True).missing_cells
     if gaps:
-        log.notice(
-            f"{found.table.label} lacks {count(int(gaps), 'value')} that the model uses. Each gap "
-            "was filled with its predictor's mean in the training samples."
-        )
+        log.notice("imputed_values", source=found.table.label, count=int(gaps))
     readable = {name for name, j in found.columns.items() if j not in found.table.faults} - unlike
     available = np.flatnonzero([name in readable for name in names])
     x = found.only([names[j] for j in available], "").matrix(side.rows)
-    return InModelOrder(x, available, swapped, schema), available, values
+    return InModelOrder(stored(x, as_it_is=True), available, swapped, schema), available, values
 
 
 def _responses(side: Side, schema: Schema, files: ReadOptions, log: Log) -> Floats:
@@ -119,10 +117,7 @@ def _responses(side: Side, schema: Schema, files: ReadOptions, log: Log) -> Floa
     others = found.without(set(present)).columns
     found = found.only(present or schema.responses, "that the model predicts")
     if others and len(present) < len(schema.responses):  # One of them may be misspelt.
-        log.notice(
-            f"Left out {count(len(others), 'column')} of {found.table.label} that the model does "
-            f"not predict: {listing(others)}."
-        )
+        log.notice("unknown_responses", source=found.table.label, columns=list(others))
     listed = side.rows >= 0
     known = found.values(side.rows[listed])
     if not files.keep_extremes:
@@ -211,5 +206,5 @@ def _by_name(found: Variables, names: list[str], prefix: str, log: Log) -> Varia
             f"{len(names):,}, and there are no names to match them by."
         )
     if table.names is not None or not numbered:
-        log.notice(f"The columns of {table.label} were matched to the model's by position.")
+        log.notice("columns_by_position", source=table.label)
     return Variables(table, dict(zip(names, found.columns.values(), strict=True)))

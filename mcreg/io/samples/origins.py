@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mcreg.arrays import Ints
-from mcreg.errors import InputError, count, listing, repeated
+from mcreg.errors import InputError, listing, repeated
 from mcreg.io.frames import from_columns
 from mcreg.io.log import Log
 from mcreg.io.samples.alignment import Sheets, Side, read_sheet
@@ -18,6 +18,7 @@ from mcreg.io.samples.linking import link
 from mcreg.io.samples.matching import comparable, pair
 from mcreg.io.samples.sample_sheet import Column
 from mcreg.io.table import Request, Table
+from mcreg.notices import Notice
 from mcreg.options import ReadOptions
 
 
@@ -50,7 +51,7 @@ class StoredSamples:
     rows: Ints  # for each of the origin's `lengths`, each sample's row
     groups: pd.Series | None  # the column of --groups, by which a sheet may list subjects
 
-    def column(self, source: Any, name: str, files: ReadOptions) -> tuple[list[str], list[str]]:
+    def column(self, source: Any, name: str, files: ReadOptions) -> tuple[list[str], list[Notice]]:
         """A sheet's column as text, with an entry for each sample, and the notices of the join."""
         own, log = self._side(), Log()
         sheet = read_sheet(Sheets(source, [], (name,)), [own.ids], files, Log())
@@ -69,7 +70,7 @@ class StoredSamples:
         cells = np.full(rows.size, "", object)
         cells[rows >= 0] = Column(sheet.table, j, rows[rows >= 0]).texts()
         if absent := np.count_nonzero(rows < 0):
-            log.notice(f"{sheet.table.label} has no row for {count(int(absent), 'sample')}.")
+            log.notice("absent_rows", source=sheet.table.label, count=int(absent))
         return cells.tolist(), log.notices
 
     def _side(self) -> Side:
@@ -103,10 +104,7 @@ class StoredSamples:
             ):
                 return rows
         if files.match == "position":
-            log.notice(
-                f"The ids of {sheet.table.label} differ from the result's. Its rows were paired "
-                "by position, under --match position."
-            )
+            log.notice("sheet_by_position", source=sheet.table.label)
             return self._by_position(sheet, files, log)
         # The run may have ignored an id that the sheet repeats, and the result does not know which.
         unusable = set(repeated(listed)).difference(labels)

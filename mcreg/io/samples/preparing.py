@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from mcreg.errors import InputError, Notice, count, listing, repeated
+from mcreg.errors import InputError, as_typed, count, listing, repeated
 from mcreg.io.annotation import PLINK_HEADER, plink_columns
-from mcreg.io.headings import as_typed, is_id_name, made_unique
+from mcreg.io.headings import is_id_name, made_unique
 from mcreg.io.log import Log
 from mcreg.io.samples.ids import own_ids
 from mcreg.io.table import Table
@@ -53,8 +53,7 @@ def tidy(table: Table, role: str, needed: Collection[str], files: ReadOptions, l
     if role != "samples":
         columns = [j for j in plink_columns(table, role == "y") if table.name(j) not in needed]
         if columns:
-            names = listing(map(table.name, columns))
-            log.notice(f"Left out PLINK's columns {names} of {table.label}.")
+            log.notice("plink_columns", source=table.label, columns=list(map(table.name, columns)))
             table.drop_columns(columns)
     _ignore_rows(table, files, log)
     if role != "samples":
@@ -66,11 +65,7 @@ def rename_repeats(table: Table, fixed: Collection[str], log: Log) -> None:
     if twice := repeated(filter(None, table.names or [])):
         require_distinct_names(table, [name for name in twice if name in fixed or is_id_name(name)])
         table.names = made_unique(table.names or [])
-        text = (
-            f"{table.label} repeats the names {listing(twice)}. The repeats were numbered in "
-            "their order, by adding .1, .2 and so on."
-        )
-        log.notice(Notice(text, repeated_names=twice))
+        log.notice("repeated_names", source=table.label, names=twice)
 
 
 def require_distinct_names(table: Table, among: Collection[str] | None = None) -> None:
@@ -117,7 +112,7 @@ def _ignore_rows(table: Table, files: ReadOptions, log: Log) -> None:
             raise InputError(f"--ignore leaves no samples in {table.label}.")
         log.ignored |= names
         log.ignored_samples |= names
-        log.notice(f"Left out {count(len(rows), 'sample')} of {table.label}.")
+        log.notice("ignored_samples", source=table.label, count=len(rows))
         table.drop_rows(rows)
 
 

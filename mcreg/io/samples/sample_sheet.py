@@ -10,8 +10,7 @@ import numpy as np
 
 from mcreg.arrays import Floats, Ints
 from mcreg.data.covariates import Term
-from mcreg.errors import InputError, listing
-from mcreg.io.headings import as_typed
+from mcreg.errors import InputError, as_typed, listing
 from mcreg.io.numbers import as_labels, is_integer
 from mcreg.io.table import Table
 from mcreg.io.variables import Variables

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
@@ -15,9 +14,9 @@ from mcreg.report.plots.rendering import Plot
 from mcreg.report.plots.scatter import dots
 from mcreg.report.plots.subject import Subject
 from mcreg.report.text import equation
+from mcreg.uncertainty.correlations import implied_by, pairwise
 
 _RESPONSES, _LABELLED = 200, 30
-_FEWEST_PAIRS = 8  # A correlation of fewer samples is left grey.
 
 
 def covariance(subject: Subject) -> Plot:
@@ -26,18 +25,14 @@ def covariance(subject: Subject) -> Plot:
     At τ = ∞ that matrix is the identity, and a blend has no single τ. The residuals are then
     compared with the responses, to show how much of their correlation the predictors explain.
     """
-    seen, predicted = (table.iloc[:, subject.columns] for table in subject.predictions())
+    seen, predicted = (table.iloc[:, subject.columns] for table in subject.predictions()[:2])
     c = subject.scaled(subject.fit) * np.sqrt(np.c_[subject.record.schema.phi])
     shown = largest((np.linalg.norm(c, axis=0) + 1e-300) * (seen.std() > 0).to_numpy(), _RESPONSES)
     if shown.size < 2:
         raise InputError("Correlations need at least two responses that vary.")
-    found, tau = _correlations((seen - predicted).iloc[:, shown]), subject.point["tau"] or np.inf
-    other, above = (
-        np.eye(shown.size) + c[:, shown].T @ c[:, shown] / tau,
-        np.triu_indices(shown.size, 1),
-    )
+    found, tau = pairwise((seen - predicted).iloc[:, shown]), subject.point["tau"] or np.inf
+    other, above = implied_by(c[:, shown], tau), np.triu_indices(shown.size, 1)
     if implied := other[above].any():
-        other /= np.sqrt(np.outer(other.diagonal(), other.diagonal()))
         label, limit = f"Implied by the model at {equation('tau', tau)}", np.abs(other[above]).max()
         caption = (
             "They are shown beside the correlations that the covariance model implies, which have "
@@ -45,7 +40,7 @@ def covariance(subject: Subject) -> Plot:
             "do not prove it, because effects that the fit has missed leave the same pattern."
         )
     else:
-        other, label, limit = _correlations(seen.iloc[:, shown]), "Responses", 1
+        other, label, limit = pairwise(seen.iloc[:, shown]), "Responses", 1
         caption = (
             "They are shown beside the correlations of the responses themselves. Where a strong "
             "correlation remains, measuring one response helps to predict the other."
@@ -66,10 +61,6 @@ def covariance(subject: Subject) -> Plot:
     figure.title = subject.describe(subject.point) + subject.subsets(shown.size, len(seen))
     figure.caption = caption
     return figure
-
-
-def _correlations(table: pd.DataFrame) -> Floats:
-    return table.corr(min_periods=min(_FEWEST_PAIRS, len(table))).to_numpy()
 
 
 def _correlation_map(

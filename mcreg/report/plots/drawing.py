@@ -57,10 +57,3 @@ def clustered_order(vectors: Floats) -> Ints:
 
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     return leaves_list(linkage(vectors / lengths.clip(1e-300), "ward"))
-
-
-def confidence_margin(se: float, folds: int, tail: float) -> float:
-    """Return half the width of the interval that goes with a paired t test over the folds."""
-    from scipy.special import stdtrit
-
-    return stdtrit(folds - 1, 1 - tail) * se

@@ -8,12 +8,12 @@ import numpy as np
 from matplotlib.patches import Patch
 
 from mcreg.errors import InputError, count, number
-from mcreg.report.findings import candidates, error_name, metric_title
-from mcreg.report.plots.drawing import COLOURS, GREY, confidence_margin, panels
+from mcreg.report.findings import error_name, metric_title
+from mcreg.report.plots.drawing import COLOURS, GREY, panels
 from mcreg.report.plots.labels import shortened
 from mcreg.report.plots.rendering import Plot
 from mcreg.report.plots.subject import Subject
-from mcreg.report.verdicts import method_verdict
+from mcreg.results.kinds import CompareRecord, StabilityRecord
 from mcreg.selection.scoring import METHOD_TAIL
 
 _BARS = 30
@@ -27,16 +27,16 @@ _VERDICT_STYLES: dict[str, Any] = {
 
 def comparison(subject: Subject) -> Plot:
     """Draw the intervals of the paired test, so that those clear of 0 are the clearly worse."""
-    tables = subject.result.tables
-    table, folds = tables["compare"].sort_values("error", kind="stable"), tables["compare_folds"]
+    result = subject.result_as(CompareRecord)
+    table = result.ranking
     figure, (errors, gaps) = panels(2, 2, 3.9, 1.6 + 0.3 * len(table), sharey=True)
     handles = {}
     for place, row in enumerate(table.itertuples()):
-        own = folds.loc[folds["method"] == row.method, "error"].dropna()
+        own = result.fold_errors(row.method)
         (handles["one fold"],) = errors.plot(own, np.full(len(own), place), "|", color=GREY, ms=6)
-        verdict = method_verdict(place, row.clear)
+        verdict = row.verdict
         (handles[verdict],) = errors.plot(row.error, place, ls="", **_VERDICT_STYLES[verdict])
-        margin = confidence_margin(row.difference_se, len(own), METHOD_TAIL)
+        margin = result.margin(row.method)
         gaps.errorbar(row.difference, place, xerr=margin, **_VERDICT_STYLES[verdict])
     gaps.axvline(0, color=GREY, lw=0.8, zorder=0)
     errors.set_yticks(range(len(table)), table["method"])
@@ -52,7 +52,7 @@ def comparison(subject: Subject) -> Plot:
 
 
 def stability(subject: Subject) -> Plot:
-    run, table = subject.result.run, candidates(subject.result)
+    run, table = subject.result.run, subject.result_as(StabilityRecord).frequencies
     chosen, table = table["selected"].sum(), table.head(_BARS)
     if table.empty:
         raise InputError(f"No half-sample kept any {run['unit']}.")

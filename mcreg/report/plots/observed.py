@@ -14,7 +14,6 @@ from mcreg.report.plots.labels import shortened
 from mcreg.report.plots.rendering import Plot
 from mcreg.report.plots.scatter import scatter_samples
 from mcreg.report.plots.subject import Subject
-from mcreg.report.tables import accuracy
 from mcreg.report.text import evenly_spaced
 
 _PANELS = 9
@@ -25,8 +24,8 @@ _MAD_TO_SD = 1.4826
 
 def observed(subject: Subject) -> Plot:
     """Draw a panel for each response. Of many, take some evenly from the best to the worst."""
-    seen, predicted = subject.predictions()
-    measures = _measures(subject, seen, predicted)
+    seen, predicted, accuracy = subject.predictions()
+    measures = accuracy.set_index("response")
     drawable = (seen - predicted).iloc[:, subject.columns].dropna(axis=1, how="all").columns
     if drawable.empty:
         raise InputError("No sample has an observed value of these responses.")
@@ -57,14 +56,6 @@ def observed(subject: Subject) -> Plot:
     if len(names) < len(drawable) and not subject.responses:
         figure.caption += " The responses are taken evenly from the best predicted to the worst."
     return figure
-
-
-def _measures(subject: Subject, seen: pd.DataFrame, predicted: pd.DataFrame) -> pd.DataFrame:
-    """The stored measures cover all the training samples, though a plot may show only some."""
-    if not subject.new:
-        return subject.by_response.set_index("response")
-    values = seen.to_numpy(), predicted.to_numpy()[None], np.ones(len(seen))
-    return accuracy(list(seen), *values).set_index("response")
 
 
 def _equal_axes(axes: Axes, values: pd.Series) -> None:

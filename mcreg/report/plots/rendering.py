@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import logging
 import textwrap
 import warnings
 from contextlib import suppress
@@ -14,6 +13,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from mcreg.errors import InputError, flag
+from mcreg.notices import Notice, notify
 from mcreg.options import Layout
 from mcreg.options.glossary import joined
 from mcreg.report.plots import KINDS
@@ -40,10 +40,7 @@ _STYLE: Any = {
     "figure.labelsize": 9,
 }
 # These are matplotlib's warnings that matter to a user, each known by a word of its text.
-_NOTICES = {
-    "Glyph": "The font lacks some characters of the names. An .svg file can show them.",
-    "collapsed": "The figure is too small for its labels. Give it a larger width or height.",
-}
+_NOTICES = {"Glyph": "missing_glyphs", "collapsed": "figure_too_small"}
 
 
 class Plot(Figure):
@@ -57,7 +54,7 @@ class Plot(Figure):
 
 
 def kinds_of(result: Tables) -> list[str]:
-    return [name for name, kind in KINDS.items() if result.run["command"] in kind.commands]
+    return [name for name, kind in KINDS.items() if result.command in kind.commands]
 
 
 def draw(subject: Subject, name: str | None, layout: Layout) -> Plot:
@@ -70,7 +67,7 @@ def draw(subject: Subject, name: str | None, layout: Layout) -> Plot:
                 return draw(subject, each, layout)
         name = names[0]
     if name not in names:
-        command = subject.result.run["command"]
+        command = subject.result.command
         raise InputError(f"The plots of mcreg {command} are {', '.join(names)}, and not {name}.")
     for option in sorted(subject.options.difference(KINDS[name].options)):
         takers = [each for each, kind in KINDS.items() if option in kind.options]
@@ -96,7 +93,7 @@ def render(figure: Figure, form: str) -> bytes:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always")
         figure.savefig(content := io.BytesIO(), format=form, dpi=200, metadata=undated)
-    for word, notice in _NOTICES.items():
+    for word, code in _NOTICES.items():
         if (word, form) != ("Glyph", "svg") and any(word in str(w.message) for w in raised):
-            logging.getLogger(__name__).warning("Note: %s", notice)
+            notify(Notice(code))
     return content.getvalue()

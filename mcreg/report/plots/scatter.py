@@ -40,7 +40,7 @@ def scatter_samples(subject: Subject, all_axes: list[Axes], points: list[tuple[A
 def _groups(subject: Subject) -> list[_Group]:
     if not subject.color or (column := subject.color_values) is None:
         return [(None, slice(None), {"color": COLOURS[0]})]
-    options = subject.result.run["options"]
+    options = subject.result.options
     numbers = pd.to_numeric(column, errors="coerce").where(np.isfinite)
     labels = subject.color in (*options["categorical"], options["groups"], options["foldid"])
     mostly_numbers = 2 * numbers.notna().sum() > (column != "").sum()

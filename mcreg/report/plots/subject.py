@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,8 +19,7 @@ from mcreg.report.text import equation
 from mcreg.results.lookup import look_up, matching_rows
 from mcreg.results.record import Point, Record, Tables
 
-Predictions = tuple[pd.DataFrame, pd.DataFrame]  # These are the observed and predicted responses.
-
+_Kind = TypeVar("_Kind", bound=Tables)
 _MOST_PANELS = 36
 
 
@@ -30,7 +30,8 @@ class Subject:
     color: str | None = None
     responses: tuple[str, ...] | None = None
     color_values: pd.Series | None = None  # This is the column `color`, for the plotted samples.
-    new: Predictions | None = None  # New samples take the place of the training samples.
+    # New samples take the place of the training samples, with the same tables as `predictions`.
+    new: tuple[pd.DataFrame, ...] | None = None
     names_samples: bool = True  # A report is made to be shared, so it shows no ids.
 
     def __post_init__(self) -> None:
@@ -54,7 +55,12 @@ class Subject:
     @property
     def record(self) -> Record:
         if not isinstance(self.result, Record):
-            raise InputError(f"A result of mcreg {self.result.run['command']} holds no fits.")
+            raise InputError(f"A result of mcreg {self.result.command} holds no fits.")
+        return self.result
+
+    def result_as(self, kind: type[_Kind]) -> _Kind:
+        """The result, for a plot that is drawn of one kind alone."""
+        assert isinstance(self.result, kind)
         return self.result
 
     @property
@@ -90,24 +96,26 @@ class Subject:
 
     @property
     def by_response(self) -> pd.DataFrame:
-        """The selected model's accuracy for the responses to show. Format 1 stored no RMSE."""
+        """The selected model's accuracy for the responses to show."""
         table = self.record.by_response
-        table = table[table["response"].isin(self.response_names)]
-        return table if "rmse" in table else table.assign(rmse=np.sqrt(table["mse"]))
+        return table[table["response"].isin(self.response_names)]
 
     def most_panels(self, default: int) -> int:
         """Return how many responses may have a panel each. Named responses get more room."""
         return _MOST_PANELS if self.responses else default
 
-    def predictions(self) -> Predictions:
+    def predictions(self) -> tuple[pd.DataFrame, ...]:
+        """Return the observed responses, the predicted ones, and the accuracy of each."""
         if self.new:
             return self.new
         if not self.record.is_selected(self.point):
             raise InputError(
-                "Predictions are kept for the selected model alone. To plot another, run again so "
-                "that it is selected, as with --select or with one --lambda and --tau."
+                "Predictions are kept for the selected model alone.",
+                "To plot another, run again so that it "
+                "is selected, as with --select or with one --lambda and --tau.",
             )
-        return self.record.tables["plot_observed"], self.record.tables["plot_predicted"]
+        tables = self.record.tables
+        return tables["plot_observed"], tables["plot_predicted"], self.by_response
 
     def describe(self, point: Point, *without: str) -> str:
         """Name a model by its penalty and its tuning parameters, apart from those in `without`."""
@@ -123,8 +131,8 @@ class Subject:
 
     def subsets(self, responses: int | None = None, samples: int | None = None) -> str:
         """End a title by saying how many responses and samples are drawn, unless they all are."""
-        sizes = self.result.run["sizes"]
-        counts = {"responses": (responses, sizes["q"]), "samples": (samples, sizes["n"])}
+        sizes = self.result.sizes
+        counts = {"responses": (responses, sizes.q), "samples": (samples, sizes.n)}
         return "".join(
             f"; {drawn:,} of {total:,} {noun}"
             for noun, (drawn, total) in counts.items()
@@ -140,4 +148,4 @@ class Subject:
     @property
     def unit(self) -> str:
         units = {"both": " (standardised)", "x": " (X standardised)", "none": ""}
-        return units[self.result.run["options"]["scale"]]
+        return units[self.result.options["scale"]]

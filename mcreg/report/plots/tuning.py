@@ -10,13 +10,14 @@ from matplotlib.axes import Axes
 
 from mcreg.errors import InputError
 from mcreg.options.glossary import penalty_title
-from mcreg.report.plots.drawing import COLOURS, GREY, confidence_margin, lambda_axis, panels
+from mcreg.report.plots.drawing import COLOURS, GREY, lambda_axis, panels
 from mcreg.report.plots.rendering import Plot
 from mcreg.report.plots.subject import Subject
 from mcreg.report.text import SYMBOLS, equation, typeset
+from mcreg.results.kinds import CvRecord
 from mcreg.results.lookup import matching_rows
 from mcreg.results.record import Record
-from mcreg.selection.scoring import TAU_TAIL, Score, paired_difference
+from mcreg.selection.scoring import TAU_TAIL
 
 _FEW_POINTS = 10  # On a grid with fewer values, each point is marked.
 _STYLES: tuple[Any, ...] = ({"color": COLOURS[0], "lw": 1.8}, {"color": COLOURS[4], "ls": "--"})
@@ -42,7 +43,7 @@ def error_curves(subject: Subject) -> Plot:
     The curves of neighbouring τ nearly coincide. So the left panel picks out two of them, and the
     right panel compares the minima of all on a scale of its own.
     """
-    record, options = subject.record, subject.result.run["options"]
+    record, options = subject.record, subject.result.options
     table = matching_rows(subject.path, subject.choice).assign(error=record.errors)
     if record.validated:
         table["se"] = record.tables["cv"]["se"]
@@ -65,10 +66,12 @@ def error_curves(subject: Subject) -> Plot:
         if across > 1:
             _draw_minima(all_axes[place * across + 1], record, curves)
     least, most = table["error"].min(), table["error"].max()
-    if record.validated:  # Fits far worse than the empty model would squeeze the others.
-        empty = record.run["empty"]
-        span = max(abs(empty["error"] - least), empty["se"])
-        most = min(max(most, empty["error"]) + empty["se"], max(empty["error"], least) + span)
+    if isinstance(
+        record, CvRecord
+    ):  # Fits far worse than the empty model would squeeze the others.
+        empty = record.empty
+        span = max(abs(empty.error - least), empty.se)
+        most = min(max(most, empty.error) + empty.se, max(empty.error, least) + span)
         least -= table.loc[table["error"].idxmin(), "se"]
     if most > least:
         all_axes[0].set_ylim(least - 0.05 * (most - least), most + 0.05 * (most - least))
@@ -129,8 +132,8 @@ def _mark_choices(axes: Axes, record: Record, table: pd.DataFrame) -> None:
     selected = record.selected
     assert selected
     choices = [("selected", selected, "o")]
-    if record.validated:
-        axes.axhline(record.run["empty"]["error"], color=GREY, ls=":", label="empty model")
+    if isinstance(record, CvRecord):
+        axes.axhline(record.empty.error, color=GREY, ls=":", label="empty model")
         choices = [("min", selected["min"], "o"), ("1se", selected["one_se"], "s")]
     if members := selected.get("members"):
         axes.axhline(selected["error"], color=COLOURS[2], lw=1, label="blend")
@@ -149,11 +152,7 @@ def _draw_minima(axes: Axes, record: Record, curves: _Curves) -> None:
     minima, across = curves.minima.sort_index(), curves.across
     exact = minima[minima[across] == np.inf]
     reference = minima.loc[(exact if len(exact) else minima)["error"].idxmin()]
-    margins = None
-    if record.validated:
-        base = _score(record, reference)
-        ses = [paired_difference(_score(record, point), base)[1] for _, point in minima.iterrows()]
-        margins = [confidence_margin(se, np.isfinite(base.by_fold).sum(), TAU_TAIL) for se in ses]
+    margins = record.margins(minima, reference) if isinstance(record, CvRecord) else None
     axes.axhline(0, color=GREY, lw=0.8)
     differences = minima["error"] - reference["error"]
     axes.errorbar(range(len(minima)), differences, margins, fmt="o", color=COLOURS[0], ms=4)
@@ -161,16 +160,6 @@ def _draw_minima(axes: Axes, record: Record, curves: _Curves) -> None:
     level = f", with {1 - 2 * TAU_TAIL:.0%} interval" * record.validated
     axes.set_title(f"Minimum at each {SYMBOLS[across]}{level}")
     axes.set_ylabel(f"Difference from {equation(across, reference[across])}")
-
-
-def _score(record: Record, point: pd.Series) -> Score:
-    """Look up the folds' errors at a grid point. A spreadsheet may have rounded their keys."""
-    folds = record.tables["cv_folds"]
-    folds = folds[folds["penalty"] == point["penalty"]]
-    for axis in point[record.axes].drop("penalty").dropna().index:
-        folds = folds[np.isclose(folds[axis].astype(float), point[axis], 1e-5, 0)]
-    by_fold = folds.pivot_table("error", "repeat", "fold", dropna=False).to_numpy()
-    return Score(point["error"], point["se"], by_fold)
 
 
 def _label_values(axes: Axes, axis: str, values: Any) -> None:

@@ -2,51 +2,53 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
 import numpy as np
 import pandas as pd
 
-from mcreg.arrays import Floats, Ints
+from mcreg.arrays import Floats
 from mcreg.data.schema import LabelledData, Schema
 from mcreg.estimators.base import FittedModel
 from mcreg.estimators.components import Components
+from mcreg.estimators.path_fit import PathFit
+from mcreg.estimators.setting import Setting
 from mcreg.results.record import Point
+from mcreg.selection.cross_validation import Search
+from mcreg.selection.curves import Selected
+from mcreg.selection.grid_search import Validated
 from mcreg.selection.scoring import Score, response_weights, squared_errors
 from mcreg.uncertainty.accuracy import gains, measures
 from mcreg.uncertainty.calibration import Calibration
 from mcreg.uncertainty.conditional import ResidualModel
-
-if TYPE_CHECKING:  # Importing this would load the solver, which reading a result does not need.
-    from mcreg.selection.cross_validation import Search
+from mcreg.uncertainty.response_table import accuracy
 
 Tables = dict[str, pd.DataFrame]
 
-GRID_COLUMNS = ["penalty", "tau", "lambda", "rank"]  # Every table of fits starts with these.
-_VARIANCES = ("sigma1_sq", "sigma2_sq")
+GRID_COLUMNS = list(Setting.COLUMNS)
 
 
-def path_table(fits: list[FittedModel]) -> pd.DataFrame:
-    def row(fit: FittedModel) -> dict[str, Any]:
-        size = dict(zip(("nonzero", "predictors"), fit.b.size(), strict=True))
-        return (
-            {key: fit.parameters[key] for key in GRID_COLUMNS} | size | fit.extras | fit.parameters
-        )
-
-    return pd.DataFrame(map(row, fits)).astype({"rank": "Int64"})
+def path_table(fits: list[PathFit]) -> pd.DataFrame:
+    return pd.DataFrame([fit.row() for fit in fits]).astype({"rank": "Int64"})
 
 
-def point(model: FittedModel, schema: Schema, score: Score | None = None) -> Point:
+def point(model: FittedModel, score: Score | None = None) -> Point:
     """Describe one model in the form of selected.json."""
     found = dict.fromkeys([*GRID_COLUMNS, "error", "se"]) | {"nonzero": model.b.size()[0]}
-    found |= model.parameters | {
-        key: model.extras[key] for key in _VARIANCES if key in model.extras
-    }
-    if score:
-        found |= {"error": score.error, "se": score.se}
-    if "lambdas" in model.extras:
-        found["lambdas"] = dict(zip(schema.responses, model.extras["lambdas"], strict=True))
+    found |= model.parameters | (model.variances if isinstance(model, PathFit) else {})
+    return found | ({"error": score.error, "se": score.se} if score else {})
+
+
+def selected_point(selected: Selected, schema: Schema) -> Point:
+    found = point(selected.model(len(schema.predictors)), selected.score)
+    if len(selected.points) > 1:
+        found["lambdas"] = dict(zip(schema.responses, selected.lambdas, strict=True))
     return found
+
+
+def validated_point(validated: Validated, schema: Schema) -> Point:
+    if validated.selected:
+        return selected_point(validated.selected, schema)
+    members = [validated_point(each, schema) | {"weight": w} for w, each in validated.members]
+    return point(validated.model, validated.score) | {"method": "blend", "members": members}
 
 
 def cv_tables(
@@ -81,16 +83,16 @@ def cv_tables(
         r2_given=r2_given(calibration),
         **gains(data.y, predictions, search.empty_predictions, data.weights, data.groups),
     )
-    if lambdas := search.selected.model.extras.get("lambdas"):
-        by_response.insert(4, "lambda", lambdas)
+    if (chosen := search.selected.selected) and len(chosen.points) > 1:
+        by_response.insert(4, "lambda", chosen.lambdas)
     samples = pd.Index(training.samples, name="id")
-    repeats = ["fold", *(f"fold_{number}" for number in range(2, len(search.folds) + 1))]
+    repeats = ["fold", *(f"fold_{number}" for number in range(2, search.folds.repeats + 1))]
     return {
         "cv": by_point,
         "cv_folds": by_fold.reset_index(drop=True),
         "cv_responses": by_response,
         "cv_predictions": pd.DataFrame(search.selected.predictions[0], samples, responses),
-        "folds": pd.DataFrame(names[search.folds.T], samples, repeats),
+        "folds": pd.DataFrame(names[search.folds.assignment.T], samples, repeats),
     }
 
 
@@ -120,13 +122,3 @@ def r2_given(calibration: Calibration) -> Floats:
     """Return each response's R² when the sample's other responses are known."""
     predicted = ResidualModel(calibration).given_the_others()
     return measures(calibration.observed, predicted[None], calibration.weights)["r2"]
-
-
-def accuracy(
-    responses: list[str],
-    y: Floats,
-    predictions: Floats,
-    weights: Floats,
-    groups: Ints | None = None,
-) -> pd.DataFrame:
-    return pd.DataFrame({"response": responses} | measures(y, predictions, weights, groups))

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from mcreg.arrays import Floats, Ints, chunks
+from mcreg.assessment.data_notices import naming
 from mcreg.data.dataset import Dataset
 from mcreg.data.schema import LabelledData
-from mcreg.errors import count
 from mcreg.inference.effects import FEWEST_UNITS, Effects
 from mcreg.inference.multiplicity import q_values, simes
 from mcreg.inference.predictors import CLOSE
+from mcreg.notices import Notice
 from mcreg.options import SheetOptions
-from mcreg.report.data_notices import naming
 
 _WITH_CORRELATES = 5_000  # Only so many of the leading predictors are compared with all others.
 _LISTED_CORRELATES = 10
@@ -35,30 +35,22 @@ def tables(effects: Effects, training: LabelledData, fdr: float) -> dict[str, pd
     }
 
 
-def notices(effects: Effects, training: LabelledData, sheet: SheetOptions) -> Iterator[str]:
+def notices(effects: Effects, training: LabelledData, sheet: SheetOptions) -> Iterator[Notice]:
     data, schema = training.data, training.schema
     untested = effects.scaling.y_varies.copy()
     untested[effects.responses] = False
-    sentence = f"Not tested, with fewer than {FEWEST_UNITS} samples or groups to spare: {{}}."
-    yield from naming("untested_responses", sentence, schema.responses, untested)
+    yield from naming("untested_responses", schema.responses, untested, fewest=FEWEST_UNITS)
     units = data.weighted().group_count
     if units < _SMALL_STUDY and effects.by_least_squares < effects.responses.size:
-        yield (
-            f"With only {units} independent samples for so many predictors, most real effects are "
-            "likely to be missed, and their intervals can be too narrow."
-        )
+        yield Notice("small_study", count=int(units))
     if aliased := np.isnan(effects.estimate[np.ix_(effects.predictors, effects.responses)]).sum():
-        yield (
-            f"No estimate is given for {count(int(aliased), 'effect')}, since other predictors "
-            "determine the predictor exactly on the samples with that response."
-        )
+        yield Notice("aliased_effects", count=int(aliased))
     unused = {
-        "--foldid": sheet.name("foldid"),
-        "the error variances": data.error_variance is not None,
-        "penalty factors other than 0": not np.isin(data.penalty_factors, (0, 1)).all(),
+        "foldid": sheet.name("foldid"),
+        "variances": data.error_variance is not None,
+        "penalty_factors": not np.isin(data.penalty_factors, (0, 1)).all(),
     }
-    if names := [name for name, given in unused.items() if given]:
-        yield f"infer has no use for {' or '.join(names)}."
+    yield from (Notice("unused_by_infer", **{name: True}) for name in filter(unused.get, unused))
 
 
 def _names(names: list[str], which: Ints) -> pd.Series:

@@ -8,7 +8,7 @@ from mcreg.arrays import Floats, Ints, chunks
 from mcreg.data.moments import Moments
 from mcreg.data.scaling import Scaling
 from mcreg.data.schema import LabelledData
-from mcreg.errors import PrivateNotice, listing
+from mcreg.notices import Notice
 from mcreg.uncertainty.extrapolation import TrainingRange
 
 _LIMIT = 10  # A value is named at this many standard deviations from the rest of its column.
@@ -20,7 +20,7 @@ _SPARSE = 0.1  # the share of nonzero values below which a column is sparse
 
 def about_extreme_values(
     training: LabelledData, scaling: Scaling, limits: TrainingRange
-) -> Iterator[str]:
+) -> Iterator[Notice]:
     """Name the extreme values, because a single one can make the empty model look best."""
     data, schema = training.data.weighted(), training.schema
     kept = np.flatnonzero(training.data.weights)
@@ -46,22 +46,15 @@ def about_extreme_values(
             ]
     if found:
         found.sort(reverse=True)
-        worst = found[:_NAMED_CELLS]
-        start = "One value lies far from the rest of its column"
-        if len(found) > 1:
-            start = f"{len(found):,} values lie far from the rest of their columns"
-        more = f"; and {len(found) - len(worst):,} more" * (len(found) > len(worst))
-        end = "Such a value can dominate the fit and its error, so check that it is right."
-        cells = "; ".join(
-            f"'{name}' is {v:.4g} in sample '{who}' ({d:,.0f} SD away)" for d, name, who, v in worst
-        )
-        public = f"{start}, in {listing(row[1] for row in found)}. {end}"
-        yield PrivateNotice(
-            f"{start}: {cells}{more}. {end}",
-            public,
-            extreme_columns=[row[1] for row in found],
-            extreme_samples=[row[2] for row in found],
-        )
+        cells = [
+            Notice("extreme_cell", column=name, value=float(v), sample=who, distance=float(d))
+            for d, name, who, v in found[:_NAMED_CELLS]
+        ]
+        columns, samples = ([row[j] for row in found] for j in (1, 2))
+        yield Notice(
+            "extreme_values", count=len(found), cells=cells, more=len(found) - len(cells),
+            columns=columns, lists={"extreme_columns": columns, "extreme_samples": samples},
+        )  # fmt: skip
 
 
 def _furthest(values: Floats, means: Floats) -> tuple[Ints, Floats, Floats]:

@@ -1,0 +1,1 @@
+"""From what the estimators found to the statistics, the tables and the notices of a result."""

@@ -1,0 +1,59 @@
+"""A notice is a code with fields, and the catalogue words it for each audience."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import oracles
+import pytest
+
+import mcreg
+from mcreg.errors import flag
+from mcreg.notices import Notice
+from mcreg.notices.catalogue import CATALOGUE
+from mcreg.notices.wording import Audience
+from mcreg.options.commands import COMMANDS, options_of
+
+
+def test_options_are_flags_on_the_command_line_and_keywords_in_python():
+    notice = Notice("unsuitable_concavity", variance=40.0)
+    assert notice.text().endswith("with --scale x.")
+    assert notice.text(Audience.PYTHON).endswith('with `scale="x"`.')
+    notice = Notice("possible_missing_code", source="X", value="-9", columns=["a"], codes=["-9"])
+    assert notice.text().endswith("give --na=-9.")
+    assert notice.text(Audience.PYTHON).endswith("give `na=['-9']`.")
+
+
+@pytest.mark.parametrize("audience", Audience)
+def test_the_users_text_is_never_read_as_part_of_the_sentence(audience):
+    name = "[a|b] {names} --tol 5"
+    assert f"'{name}'" in Notice("duplicated_predictors", names=[name]).text(audience)
+
+
+def test_a_report_names_no_sample_and_no_folder():
+    notice = Notice(
+        "matched_loosely", first="/ward/X.csv", second="Y", sample="a", other_sample="A"
+    )
+    assert notice.text().endswith("/ward/X.csv and Y were matched loosely, such as 'a' with 'A'.")
+    assert notice.text(Audience.REPORT) == "The ids of X.csv and Y were matched loosely."
+
+
+def test_every_sentence_is_used_and_names_only_real_options():
+    files = (each for each in Path(mcreg.__file__).parent.rglob("*.py") if each.stem != "catalogue")
+    source = "".join(each.read_text() for each in files)
+    assert [code for code in CATALOGUE if f'"{code}"' not in source] == []
+    assert set(re.findall(r'(?:Notice|\.notice|naming)\(\s*"(\w+)"', source)) <= CATALOGUE.keys()
+    flags = {flag(option.name) for command in COMMANDS for option in options_of(command)}
+    assert set(re.findall(r"--[a-z-]+", " ".join(CATALOGUE.values()))) <= flags
+
+
+def test_a_script_can_test_run_json_for_a_notice(run, here):
+    x, y = oracles.frames()
+    y.iloc[:3, 0] = np.nan
+    result = mcreg.cv(x, y, tau=10, lambda_=[5, 0.01], max_iter=2, out="out")
+    stored = json.loads(Path("out/run.json").read_text())
+    details = {each["code"]: each for each in stored["notice_details"]}
+    assert details["missing_responses"]["count"] == 3 and "unconverged" in details
+    assert len(stored["notices"]) == len(details)
+    assert "`max_iter`" in result.summary() and "--max-iter" in run("summary out").stdout
