@@ -122,3 +122,72 @@ def test_a_pair_of_copies_moves_no_other_sample():
     after = mcreg.cv(x, y, tau="inf").tables["folds"]["fold"]
     assert after.iloc[3] == after.iloc[7]
     assert (before != after).sum() <= 1
+
+
+@pytest.mark.parametrize(("specimens", "scans"), [(20, 5), (8, 5), (12, 6), (9, 4), (12, 30)])
+@pytest.mark.parametrize("noise", [0, 0.05])
+def test_any_number_of_scans_is_found(specimens, scans, noise):
+    rng, specimen = np.random.default_rng(0), np.arange(specimens).repeat(scans)
+    x, y = rng.normal(size=(specimens, 200))[specimen], rng.normal(size=(specimens, 3))[specimen]
+    assert np.array_equal(copies(Dataset.of(rng.normal(x, noise), y)), specimen)
+
+
+def test_specimens_at_a_floor_are_not_scans_of_one():
+    rng, specimen = np.random.default_rng(0), np.arange(60).repeat(3)
+    x, y = rng.normal(size=(60, 200))[specimen], np.maximum(rng.normal(size=(60, 1)), -1)[specimen]
+    labels, above = copies(Dataset.of(rng.normal(x, 0.05), y)), y[:, 0] > -1
+    together, same = labels[:, None] == labels, specimen[:, None] == specimen
+    assert np.array_equal(together[above], same[above])
+    assert not (together & ~same).any()
+
+
+@pytest.mark.parametrize("noise", [0.1, 0.5, 1])
+def test_measured_predictors_with_a_second_assay_are_copies(noise):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(60, 200)), rng.normal(size=(60, 3))
+    labels = copies(Dataset.of(np.r_[x, x], np.r_[y, rng.normal(y, noise)]))
+    assert np.array_equal(labels, np.arange(120) % 60)
+
+
+def test_copies_with_a_binary_response_are_found():
+    rng, rows = np.random.default_rng(0), np.arange(120) % 60
+    for x in (rng.normal(size=(60, 5)), 1.0 * rng.integers(0, 3, (60, 200))):
+        assert np.array_equal(copies(Dataset.of(x[rows], rng.random((60, 1)).round()[rows])), rows)
+
+
+def test_a_few_chance_ties_do_not_hide_copies():
+    rng, rows = np.random.default_rng(0), np.arange(200) % 100
+    x, y = 1.0 * rng.integers(0, 3, (100, 12)), rng.normal(size=(100, 2))
+    x[1] = x[0]
+    labels = copies(Dataset.of(x[rows], y[rows]))
+    assert np.array_equal(labels[2:100], labels[102:])
+    assert np.unique(labels[:100]).size == 100
+
+
+def lookalikes(rng):
+    """Independent samples whose ties the other table seems to bear out."""
+    x = rng.integers(0, 3, (600, 5))
+    yield "rare event", x, rng.random((600, 1)) < 0.03 + 0.08 * x[:, :1]
+    yield "sum score", x, x[:, :1] + x[:, 1:2]
+    x = np.indices((3, 3, 2)).reshape(3, -1).T.repeat(3, axis=0)
+    yield "precise factorial", x, (y := rng.normal(x @ rng.normal(size=(3, 2)), 0.03))
+    yield "rounded factorial", x, y.round(1)
+    x = rng.random((20, 4)).repeat(3, axis=0)
+    yield "random design", x, rng.normal(x @ rng.normal(size=(4, 2)), 0.01)
+    dose = np.c_[np.arange(8).repeat(6)]
+    yield "lethal dose", np.c_[dose, dose**2], dose > 3
+    for p in (1, 2, 3, 50):
+        yield f"standards {p}", rng.normal(dose * rng.uniform(1, 2, p), 0.05), dose
+    x = rng.integers(0, 3, (20, 40))[rng.integers(0, 20, 200)]
+    yield "haplotypes", x, rng.normal(x[:, :1], 0.5) > 1
+    yield "sites", rng.normal(size=(12, 19)).repeat(10, axis=0), rng.normal(size=(120, 2))
+    kind = rng.integers(0, 6, 180)
+    yield "classes", rng.normal(rng.normal(0, 3, (6, 4))[kind]), np.eye(6)[kind]
+    ill = np.c_[np.arange(100) >= 40]
+    yield "controls", rng.normal(3 * ill, 0.2 + ill, (100, 30)), ill * rng.lognormal(size=(100, 2))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_agreement_by_chance_or_by_design_makes_no_copies(seed):
+    for name, x, y in lookalikes(np.random.default_rng(seed)):
+        assert copies(Dataset.of(1.0 * x, 1.0 * y)) is None, name
