@@ -27,6 +27,7 @@ from mcreg.losses.projection import nearest_psd_root
 
 _GAP_PER_TOL = 10  # ADMM converges slowly, so K gets a looser tolerance than the fit
 _MIN_CURVATURE = 1e-3  # relative to the mean; keeps steps finite where K's diagonal is zero
+_NEAR_NULL = 0.1  # of the errors' variance; subtracting it is seldom more accurate than this
 _RCOND = 1e-12  # smaller eigenvalues of K, relative to the largest, are rounding error
 
 
@@ -67,15 +68,28 @@ class CoCo(LeastSquares):
         """Whether the loss, which estimates a variance, is far below 0, or B is absurdly large.
 
         Just above the λ at which the loss loses its minimum, B grows along a null direction of K
-        while the loss hardly changes. The measurement errors, and the true predictors taken one by
-        one, then each contribute more variance to a prediction than its response has.
+        while the loss hardly changes. Only that part of B counts, since the data determine the
+        rest, however large it is.
         """
-        rows, squares = evaluation.restricted.predictors, np.square(evaluation.dense())
-        contributed = np.min(
-            [self.error_variances[rows] @ squares, self.x.squares[rows] @ squares], 0
-        )
-        too_large = contributed > np.square(self.yt).sum(axis=1)
-        return bool(evaluation.value < -self.null_loss or too_large.any())
+        if evaluation.value < -self.null_loss:
+            return True
+        rows, b = evaluation.restricted.predictors, evaluation.dense()
+        return self._too_large(rows, b) and self._too_large(rows, self._null_part(rows, b))
+
+    def _too_large(self, rows: Ints, b: Floats) -> bool:
+        """Whether both the errors and the true predictors, one by one, outweigh some response."""
+        variances = np.array([self.error_variances[rows], self.x.squares[rows]])
+        contributed = (variances @ np.square(b)).min(axis=0)
+        return bool(np.any(contributed > np.square(self.yt).sum(axis=1)))
+
+    def _null_part(self, rows: Ints, b: Floats) -> Floats:
+        """B along the directions in which K is negligible beside the errors' variance."""
+        errors = self.error_variances[rows]
+        scale = np.sqrt(self.row_curvature[rows] / 2 + errors)[:, None]
+        root = self.x.rows(rows) / scale
+        values, vectors = np.linalg.eigh(root @ root.T)
+        null = vectors[:, values <= _NEAR_NULL * errors @ np.square(vectors / scale)]
+        return null @ (null.T @ (b * scale)) / scale
 
     def initial_guesses(self, rows: Ints) -> Iterator[Floats]:
         xt = self.x.rows(rows)

@@ -88,6 +88,14 @@ def test_a_large_correction_of_an_unreliable_predictor_has_not_diverged():
     assert oracles.slopes(fit).item() == pytest.approx(1, abs=0.1)
 
 
+def test_large_opposite_effects_of_correlated_predictors_have_not_diverged():
+    rng = np.random.default_rng(0)
+    true = rng.normal(size=(3000, 2)) @ [[1, 0.9], [0, 0.436]]
+    y = rng.normal(true @ [[1], [-1]], 0.1)
+    result = mcreg.cv(rng.normal(true, 0.5), y, loss="coco", error_variance=0.25)
+    assert result.coef().to_numpy()[1:, 0] == pytest.approx([1, -1], abs=0.1)
+
+
 def test_an_error_variance_above_a_predictors_own_is_named():
     data = mcreg.simulate(n=60, p=20, q=5, seed=2, setting=0.6)
     x = data["X"] * np.where(np.arange(20) < 6, 0.1, 1)
