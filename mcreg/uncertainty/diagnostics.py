@@ -65,7 +65,8 @@ class TrainingSpan:
             span = cls._fitted(sample.without(test), None, used, b, most, n)
             found = span.distances(sample.take(test), everything)
             held_out.append([found.leverage - 1 / n, np.square(found.distance)])
-        leverage, squares = (_limit(each, units.max() + 1) for each in np.hstack(held_out))
+        in_order = units[np.argsort(units % _FOLDS, kind="stable")]
+        leverage, squares = (_limit(each, in_order) for each in np.hstack(held_out))
         limits = np.array([[1 / n, 1 / n + leverage, np.sqrt(squares) + _ROUNDING]])
         return replace(cls._fitted(sample, scaling.x, used, b, most, n), limits=limits)
 
@@ -144,8 +145,8 @@ class TrainingSpan:
         return Distances(leverage, distance, leverage_limit, distance_limit, predictors)
 
 
-def _limit(held_out: Floats, units: int) -> float:
-    """A value that a sum of squares of a new sample seldom exceeds, from so many samples or groups.
+def _limit(held_out: Floats, units: Ints) -> float:
+    """A value that a sum of squares of a new sample seldom exceeds. `units` numbers the groups.
 
     It is the conformal quantile, or a prediction limit if that is more, as it is with few units.
     That limit takes the cube roots for normal (Wilson and Hilferty 1931), with the spread that
@@ -156,4 +157,18 @@ def _limit(held_out: Floats, units: int) -> float:
     roots = np.cbrt(np.nan_to_num(held_out))
     median, quartile, top = np.quantile(roots, [0.5, 0.75, 1 - _FALSE_ALARMS], method="higher")
     sd = (quartile - median) / ndtri(0.75)
-    return max(top, median + sd * stdtrit(units - 1, 1 - _FALSE_ALARMS / 10)) ** 3
+    return max(top, median + sd * stdtrit(_freedom(roots, units), 1 - _FALSE_ALARMS / 10)) ** 3
+
+
+def _freedom(values: Floats, units: Ints) -> float:
+    """The degrees of freedom of the values' variance (Satterthwaite's approximation).
+
+    They are those of the groups if only the groups differ, and near those of the samples if the
+    groups are alike.
+    """
+    sizes = np.bincount(units)
+    n, k, means = values.size, sizes.size, np.bincount(units, values) / sizes
+    between, within = means.var(ddof=1), np.square(values - means[units]).mean()
+    if not within:
+        return k - 1
+    return float((between + within) ** 2 / (between**2 / (k - 1) + within**2 / (n - k)))

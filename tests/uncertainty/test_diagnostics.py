@@ -3,6 +3,7 @@
 import numpy as np
 import oracles
 import pandas as pd
+import pytest
 from numpy.testing import assert_allclose
 
 import mcreg
@@ -79,3 +80,13 @@ def test_new_subjects_pass_where_there_are_few_and_other_units_do_not():
     result = mcreg.cv(x[:100], x[:100, :3] + rng.normal(size=(100, 3)), groups=subject[:100])
     assert result.predict(x[100:], diagnostics=True)["flag"].mean() < 0.1
     assert result.predict(3 * x[100:], diagnostics=True)["flag"].mean() > 0.9
+
+
+@pytest.mark.parametrize("sites", [2, 3, 5])
+@pytest.mark.parametrize("site_sd", [0, 1])
+def test_few_groups_leave_the_diagnostics_sharp(sites, site_sd):
+    rng, site = np.random.default_rng(0), np.r_[np.arange(150) % sites, sites : sites + 300]
+    x = rng.normal(rng.normal(0, site_sd, (sites + 300, 30))[site])
+    result = mcreg.cv(x[:150], rng.normal(x[:150, :2]), groups=site[:150], folds=sites, tau="inf")
+    assert result.predict(x[150:], diagnostics=True)["flag"].mean() < 0.03
+    assert result.predict(5 * x[150:], diagnostics=True)["flag"].mean() > 0.9
