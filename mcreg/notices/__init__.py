@@ -20,6 +20,8 @@ class Notice:
 
     def to_json(self, private: bool = True) -> dict[str, Any]:
         def plain(value: Any) -> Any:
+            if isinstance(value, dict) and "code" in value:
+                value = Notice(**value)
             if isinstance(value, Notice):
                 return value.to_json(private)
             return list(map(plain, value)) if isinstance(value, list) else value

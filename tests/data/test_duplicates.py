@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import mcreg
 from mcreg.data.dataset import Dataset
 from mcreg.data.duplicates import copies
+from mcreg.notices.wording import Audience
 
 
 def doubled_noise(seed=0, n=30, p=60, q=3):
@@ -29,8 +30,8 @@ def test_doubled_noise_is_not_predicted(seed, noisy):
     result = mcreg.cv(x, y, tau="inf")
     assert result.tables["folds"]["fold"].groupby(order).nunique().max() == 1
     assert result.selected["error"] > 0.85
-    assert "Duplicated samples: 30 with" in notices(result)
-    assert "such as" not in " ".join(result.run["public_notices"])
+    assert "Duplicated samples: 30 that repeat another" in notices(result)
+    assert "such as" not in result.notice("duplicated_samples").text(Audience.REPORT)
 
 
 def test_copies_stay_together_in_nested_folds_and_in_half_samples():

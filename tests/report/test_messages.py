@@ -52,7 +52,9 @@ def test_compare_states_its_verdict_and_explains_its_methods():
 def test_dominant_samples_share_one_notice():
     x, y = oracles.frames(n=100, q=1, noise=0.3)
     y.loc[["s03", "s04"], "y1"] += [4, -4]
-    (notice,) = (each for each in mcreg.cv(x, y, tau="inf").run["notices"] if "makes up" in each)
+    result = mcreg.cv(x, y, tau="inf")
+    (notice,) = (each for each in result.run["notices"] if "makes up" in each)
+    assert "One sample makes up" in (page := result.report()) and "'s03'" not in page
     assert "'s03'" in notice and "'s04'" in notice and "most of all" not in notice
 
 

@@ -17,11 +17,11 @@ def scores(subject: Subject) -> Plot:
     b = subject.fit.b
     if "members" in subject.point:
         raise InputError(
-            "A blend has no scores. Name a low-rank member, as with --penalty nuclear."
+            "A blend has no scores.", "Name a low-rank member, as with --penalty nuclear."
         )
     if not isinstance(b, Factored) or not b.rank:
         raise InputError(
-            "Scores need a low-rank model that is not empty. Fit one with --penalty nuclear or "
+            "Scores need a low-rank model that is not empty.", "Fit one with --penalty nuclear or "
             "--rank."
         )
     factors = components(b, subject.record.schema)
