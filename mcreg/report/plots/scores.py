@@ -21,8 +21,8 @@ def scores(subject: Subject) -> Plot:
         )
     if not isinstance(b, Factored) or not b.rank:
         raise InputError(
-            "Scores need a low-rank model that is not empty.", "Fit one with --penalty nuclear or "
-            "--rank."
+            "Scores need a low-rank model that is not empty.",
+            "Fit one with --penalty nuclear or --rank.",
         )
     factors = components(b, subject.record.schema)
     shares = factors.singular_values**2 / np.square(factors.singular_values).sum()

@@ -66,9 +66,7 @@ def error_curves(subject: Subject) -> Plot:
         if across > 1:
             _draw_minima(all_axes[place * across + 1], record, curves)
     least, most = table["error"].min(), table["error"].max()
-    if isinstance(
-        record, CvRecord
-    ):  # Fits far worse than the empty model would squeeze the others.
+    if isinstance(record, CvRecord):  # Very poor fits would squeeze the others.
         empty = record.empty
         span = max(abs(empty.error - least), empty.se)
         most = min(max(most, empty.error) + empty.se, max(empty.error, least) + span)
