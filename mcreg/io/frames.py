@@ -19,10 +19,10 @@ from mcreg.io.variables import Variables
 
 
 def from_object(data: Any, label: str, request: Request) -> Table:
-    if isinstance(data, dict):
+    if is_dictionary(data):
         table = _from_dict(data, label, request)
     elif (frame := _as_frame(data)) is not None:
-        table = _from_frame(frame, frame.index, label, request)
+        table = _from_frame(frame, _own_index(data, frame), label, request)
     elif request.compact and is_compact(data):
         table = compact_table(data, label, request)
     else:
@@ -67,14 +67,35 @@ def _as_frame(data: Any) -> pd.DataFrame | None:
     return pd.DataFrame(data) if isinstance(data, pd.Series | pd.DataFrame) else None
 
 
+def is_dictionary(data: Any) -> bool:
+    """SciPy's dictionary of keys is a matrix."""
+    return isinstance(data, dict) and not hasattr(data, "tocsc")
+
+
+def has_index(column: Any) -> bool:
+    return isinstance(column, pd.Series | dict)
+
+
+def _own_index(data: Any, frame: pd.DataFrame) -> pd.Index | None:
+    """Arrow and polars have no index, and the range that pandas gives them is invented."""
+    invented = hasattr(data, "to_pandas") and isinstance(frame.index, pd.RangeIndex)
+    return None if invented else frame.index
+
+
 def _from_dict(data: dict[Any, Any], label: str, request: Request) -> Table:
     """Only Series bring an index. Other columns go by position."""
     try:
         frame = pd.DataFrame(data)
     except ValueError as error:
         raise InputError(f"{label} must have columns of one length: {error}") from None
-    indexed = any(isinstance(column, pd.Series | dict) for column in data.values())
-    return _from_frame(frame, frame.index if indexed else None, label, request)
+    indexes = [pd.Series(column).index for column in data.values() if has_index(column)]
+    rows = frame.index if request.compact else pd.RangeIndex(len(frame))  # Only X sets the order.
+    if len(indexes) < len(data) and not all(map(rows.equals, indexes)):
+        raise InputError(
+            f"{label} mixes arrays, which go by position, with Series, which go by their index. "
+            "Pass it as a data frame."
+        )
+    return _from_frame(frame, frame.index if indexes else None, label, request)
 
 
 def _from_frame(frame: pd.DataFrame, index: pd.Index | None, label: str, request: Request) -> Table:
@@ -82,7 +103,7 @@ def _from_frame(frame: pd.DataFrame, index: pd.Index | None, label: str, request
     floats = all(isinstance(dtype, np.dtype) and dtype.kind == "f" for dtype in types)
     names = [str(name) for name in frame.columns]
     narrow = len(types) == 1 and is_narrow(*types) and not frame.empty
-    if narrow and index is not None and request.compact and not request.transposed:
+    if narrow and request.compact and not request.transposed:
         table = _from_narrow_frame(frame.to_numpy(), names, index, label, request)
     else:
         columns: Iterator[Any] = (column for _, column in frame.items())
@@ -94,13 +115,14 @@ def _from_frame(frame: pd.DataFrame, index: pd.Index | None, label: str, request
 
 
 def _from_narrow_frame(
-    values: NDArray[Any], names: list[str], index: pd.Index, label: str, request: Request
+    values: NDArray[Any], names: list[str], index: pd.Index | None, label: str, request: Request
 ) -> Table:
-    index = index.rename(None) if index.nlevels == 1 and str(index.name) in names else index
+    if index is not None and index.nlevels == 1 and str(index.name) in names:
+        index = index.rename(None)
     ids = from_columns(label, "data frame", [], [], len(values), index, request)
     table = with_labels(ids, compact_table(values, label, request), list(map(clean, names)))
-    for j in filter(None, request.text_columns(table.names)):
-        table.text[j] = _as_text(values[:, j - 1])
+    for j in set(request.text_columns(table.names)) - ids.text.keys():
+        table.text[j] = _as_text(values[:, j - ids.width])
     return table
 
 

@@ -59,12 +59,15 @@ def with_labels(labels: Table, variables: Table, names: list[str]) -> Table:
     """The columns of ids, followed by a compact table's variables, which get these names."""
     from mcreg.data.typed_array import TypedArray
 
-    assert labels.names and isinstance(variables.values, CompactMatrix)
+    assert labels.names is not None and isinstance(variables.values, CompactMatrix)
     shifted = replace(variables.faults, columns=variables.faults.columns + labels.width)
+    values = variables.values
+    if labels.width:
+        values = SideBySide(TypedArray(labels.values[:]), values)
     return replace(
         labels,
         names=labels.names + names,
-        values=SideBySide(TypedArray(labels.values[:]), variables.values),
+        values=values,
         faults=Faults.joined([labels.faults, shifted]),
         sha256=variables.sha256,
     )

@@ -178,7 +178,7 @@ def _join_values(
 def _log_values(values: list[Table], log: Log) -> None:
     """Values count as part of the sample sheet, so they enter its hash."""
     if values:
-        names = ", ".join(table.label for table in values)
+        names = ", ".join(dict.fromkeys(table.label for table in values))
         entry = log.inputs.setdefault("samples", {"source": names, "sha256": "", "read_as": ""})
         hashes = entry["sha256"] + "".join(table.sha256 for table in values)
         entry["sha256"] = hashlib.sha256(hashes.encode()).hexdigest()

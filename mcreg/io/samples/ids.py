@@ -51,9 +51,11 @@ class Ids:
 
     @property
     def is_counter(self) -> bool:
-        """Whether they are only an unnamed count from 0 or 1."""
+        """Whether they are only an unnamed count from 0 or 1. In an index, only pandas' own is."""
         unnamed = self.columns == (0,) and 0 in self.reserved and not self.name
-        return unnamed and self.table.counts_rows(0)
+        if not (unnamed and self.table.counts_rows(0)):
+            return False
+        return not self.table.indexed or self.table.values[0, 0] == self.table.positions[0]
 
     @property
     def are_implicit(self) -> bool:

@@ -123,8 +123,9 @@ def _read_and_join(
     require_distinct_names(y_table)
     own = [own_ids(table, files.id, roles, responses) for table in (x_table, y_table)]
     values = [
-        read_values(given.data, option, sheets.names(option), files.na)
+        table
         for option, given in sheets.values.items()
+        for table in read_values(given.data, option, sheets.names(option), files.na)
     ]
     joined = align(own, Sheets(sheets.samples, values, roles, groups), files, log)
     for ids in (side.ids for side in joined.sides):

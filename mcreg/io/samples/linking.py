@@ -228,12 +228,7 @@ def _candidates(own: Ids, anywhere: bool) -> list[_Candidate]:
         found += [(j,)] * usable
     families = family_column(table)
     found += [(i, j) for i in families for j in table.text if is_id_name(table.name(j))]
-    if (
-        table.names is None
-        and table.width > 2
-        and table.has_words(0)
-        and not table.has_fractions(1)
-    ):
+    if table.names is None and table.width > 2 and not any(map(table.has_fractions, (0, 1))):
         found.append((0, 1))
     return [_Candidate.at(own, *columns) for columns in dict.fromkeys(found)]
 

@@ -61,7 +61,8 @@ def comparable(left: Ids, right: Ids) -> bool:
         if counter.is_counter:
             if counter.table.transposed and _reordered(counter, other):
                 return True  # A header names the samples, even if it counts them.
-            unlike = counter.are_implicit and bool(other.name)
+            is_index = other.table.indexed and other.columns == (0,)
+            unlike = counter.are_implicit and bool(other.name) and not is_index
             return not unlike and all(map(is_integer, other.labels))
     return True
 
@@ -72,8 +73,8 @@ def _by_position(left: Ids, right: Ids, match: str, spare: bool) -> tuple[Ints, 
     for table in (a, b):
         if not table.ordered and match != "position":
             raise InputError(
-                f"{table.label} is partitioned, which changes the order of its rows, and no ids "
-                "join it to the other tables. Save all the tables with a column called id."
+                f"{table.label} is partitioned, which leaves its rows in no known order, and no "
+                "ids join it to the other tables. Save all the tables with a column called id."
             )
     if len(a) + len(a.ignored) == len(b) + len(b.ignored) and (a.ignored or b.ignored):
         _, here, there = np.intersect1d(a.positions, b.positions, return_indices=True)

@@ -191,7 +191,7 @@ def _sheets(samples: Any, schema: Schema, files: ReadOptions) -> Sheets:
                 f"{listing(roles)}."
             )
         names = roles
-    return Sheets(None, [read_values(samples, "samples", names, files.na)], roles, replicated)
+    return Sheets(None, read_values(samples, "samples", names, files.na), roles, replicated)
 
 
 def _by_name(found: Variables, names: list[str], prefix: str, log: Log) -> Variables:
