@@ -23,6 +23,7 @@ from mcreg.options import Grid, InputOptions, Model, Selection
 from mcreg.results.record import Point
 from mcreg.selection.cross_validation import Search
 from mcreg.uncertainty.calibration import Calibration
+from mcreg.uncertainty.cohort import TrainingMoments
 from mcreg.uncertainty.diagnostics import TrainingSpan
 from mcreg.uncertainty.expected_error import expected_error
 from mcreg.uncertainty.extrapolation import TrainingRange
@@ -106,7 +107,8 @@ def _result(
     job.notices += data_notices.about_data(training, scaling, limits)
     job.notices += [*data_notices.about_model(training, job.options[Model], scaling), *notices]
     path = {"path": tables.path_table(fits)} if fits else {}
-    matrices = limits.matrices() | {"empty": scaling.fixed_effects()}
+    matrices = limits.matrices() | TrainingMoments.of(scaling).matrices()
+    matrices["empty"] = scaling.fixed_effects()
     matrices |= scaling.undetermined.matrices() if scaling.undetermined else {}
     kind = CvResult if job.options.command == "cv" else Result
     return kind(job.manifest(), path, schema, [*fits], selected, matrices)

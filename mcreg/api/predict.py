@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mcreg.api.new_cohort import completed, tell_differences
 from mcreg.arrays import Bools, Floats
 from mcreg.errors import InputError, flag
 from mcreg.estimators.base import FittedModel
@@ -21,6 +22,7 @@ from mcreg.results.record import Record
 from mcreg.results.single_file import require_not_among, whole_file
 from mcreg.uncertainty.accuracy import gains
 from mcreg.uncertainty.calibration import Calibration
+from mcreg.uncertainty.cohort import unmeasured
 from mcreg.uncertainty.conditional import ResidualModel
 from mcreg.uncertainty.diagnostics import TrainingSpan
 from mcreg.uncertainty.extrapolation import TrainingRange
@@ -39,9 +41,9 @@ def predict(record: Record, x: Any, options: Options) -> pd.DataFrame:
         }
         x, request = _as_row(x, x), replace(request, **tables)
     model, reading = record.fit_at(point), options[ReadOptions]
-    new = _read(record, model, x, request, reading)
+    model, new = _read(record, model, x, request, reading)
     index = pd.Index(new.ids, name="id") if new.ids else None
-    if isinstance(x, pd.DataFrame) and reading.transpose in (None, "y"):
+    if isinstance(x, pd.DataFrame) and new.by_row:
         index = x.index[new.rows]
         new = replace(new, ids=list(map(str, index)))
 
@@ -49,7 +51,7 @@ def predict(record: Record, x: Any, options: Options) -> pd.DataFrame:
 
     diagnostics = None
     if record.is_selected(point) and TrainingSpan.stored_in(record.matrices):
-        diagnostics = _diagnostics(record, new, request, ids)
+        diagnostics = _diagnostics(record, model, new, request, ids)
         if request.diagnostics is True:
             return diagnostics
     predicted, half_widths = _predictions(record, model, new, request)
@@ -70,7 +72,7 @@ def observed_and_predicted(record: Record, options: Options) -> tuple[pd.DataFra
     """The true responses of a plot's new samples, all their predictions, and the accuracy."""
     files, model = options[NewData], record.fit_at(look_up(record, options[Choice]))
     request = Prediction(truth=files.truth, samples=files.samples, extrapolate=True)
-    new = _read(record, model, files.newx, request, options[ReadOptions])
+    model, new = _read(record, model, files.newx, request, options[ReadOptions])
     predicted, _ = _predictions(record, model, new, request)
     labels = new.labels, record.schema.responses
     errors = _errors(record, new, predicted, None)
@@ -101,14 +103,14 @@ def _require_support(record: Record, request: Prediction, selected: bool) -> Non
             )
         if not stored.stored_in(record.matrices):
             raise InputError(
-                f"This result is of an earlier format, which lacks what {flag(option)} needs. "
+                f"This result does not hold what {flag(option)} needs. "
                 f"Rerun mcreg {record.command}."
             )
 
 
 def _read(
     record: Record, model: FittedModel, x: Any, request: Prediction, reading: ReadOptions
-) -> NewSamples:
+) -> tuple[FittedModel, NewSamples]:
     """Read the new samples, with the codes for missing values and extremes that training had."""
     trained = record.options
     keep_extremes = reading.keep_extremes or trained["keep_extremes"]
@@ -116,7 +118,8 @@ def _read(
     new = read_new_samples(x, request, record.schema, model.in_use()[0], reading)
     for notice in new.notices:
         notify(notice)
-    return new
+    tell_differences(record, model, new)
+    return completed(record, model, new, request)
 
 
 def _predictions(
@@ -141,6 +144,11 @@ def _predictions(
             notify(wild.notice(new.labels, variables, withheld=not request.extrapolate))
         if not request.extrapolate:
             predicted[wild.cells] = np.nan
+    if (empty := unmeasured(new.data, new.available, model.in_use()[0])).any():
+        samples = np.array(new.labels)[empty].tolist()
+        withheld = not request.extrapolate
+        notify(Notice("unmeasured_samples", count=len(samples), samples=samples, withheld=withheld))
+        predicted[empty[:, None] & np.isnan(given) & withheld] = np.nan
     return predicted, half_widths
 
 
@@ -154,7 +162,7 @@ def _check_given(record: Record, new: NewSamples, surprising: Bools) -> None:
     if surprising.any():
         samples = np.array(new.labels)[surprising.any(axis=1)].tolist()
         responses = np.array(record.schema.responses)[surprising.any(axis=0)].tolist()
-        notify(Notice("surprising_given", responses=responses, samples=samples))
+        notify(Notice("surprising_given", responses=responses, samples=samples, count=len(samples)))
 
 
 def _check_level(record: Record, empty: Bools, wanted: Bools, level: float) -> None:
@@ -171,10 +179,13 @@ def _check_level(record: Record, empty: Bools, wanted: Bools, level: float) -> N
     notify(Notice("empty_intervals", level=level, needed=needed, units=units, responses=names))
 
 
-def _diagnostics(record: Record, new: NewSamples, request: Prediction, ids: Any) -> pd.DataFrame:
+def _diagnostics(
+    record: Record, model: FittedModel, new: NewSamples, request: Prediction, ids: Any
+) -> pd.DataFrame:
     found = TrainingSpan.from_matrices(record.matrices).distances(new.data, new.available)
     flags, causes = found.flagged, np.array(record.schema.predictors, object)[found.predictors]
     unusual = TrainingRange.from_matrices(record.matrices).unusual_covariates(new.data.z)
+    flags |= unmeasured(new.data, new.available, model.in_use()[0])
     for row, covariate in np.argwhere(unusual):
         flags[row], causes[row] = True, record.schema.fixed[1 + covariate]
     if flagged := int(flags.sum()):

@@ -34,6 +34,8 @@ def stability(
     error_variance: Numbers | None = None, false: float = 1.0, threshold: float = 0.75,
     pairs: int = 50, tau: float = math.inf, seed: int = 1, id: str | None = None,
     match: str = "exact", transpose: str | None = None, na: Names = (), ignore: Names = (),
+    subset: Names = (), x_columns: Names | None = None, y_columns: Names | None = None,
+    x_long: Names | None = None, y_long: Names | None = None, below_limit: str | None = None,
     keep_extremes: bool = False, x_sheet: str | None = None, y_sheet: str | None = None,
     sep: str | None = None, dec: str | None = None, header: bool | None = None,
     x_sep: str | None = None, y_sep: str | None = None, x_dec: str | None = None,

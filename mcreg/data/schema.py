@@ -7,9 +7,11 @@ from typing import Any
 
 from mcreg.data.covariates import Term
 from mcreg.data.dataset import Dataset
+from mcreg.data.read_plan import TablePlan
 from mcreg.data.steps import STEPS, MeanImputation, Steps
 
 INTERCEPT = "(Intercept)"
+_OF_VARIANTS = ("counted_alleles", "other_alleles", "variant_ids", "variant_positions")
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,9 @@ class Schema:
     phi: list[float] = field(default_factory=list)  # on the scaled data
     counted_alleles: list[str] | None = None  # of each predictor, if they are PLINK's genotypes
     other_alleles: list[str] | None = None
+    variant_ids: list[str] | None = None
+    variant_positions: list[str] | None = None  # as chromosome:position, or "" if unknown
+    plans: dict[str, TablePlan] = field(default_factory=dict)  # of the tables x and y
 
     @property
     def fixed(self) -> list[str]:
@@ -41,15 +46,18 @@ class Schema:
 
     def to_json(self) -> dict[str, Any]:
         stored = vars(self) | {"terms": [asdict(term) for term in self.terms]}
+        stored["plans"] = {role: vars(plan) for role, plan in self.plans.items()}
         del stored["steps"]
         learnt = {step.key: step.to_json() for step in self.steps}
         return stored | {kind.key: learnt.get(kind.key) for kind in STEPS}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Schema:
-        optional = [stored.get(key) for key in ("x_means", "counted_alleles", "other_alleles")]
-        steps = tuple(kind.from_json(own) for kind in STEPS if (own := stored.pop(kind.key, None)))
+        learnt = {kind: stored.pop(kind.key, None) for kind in STEPS}
+        steps = tuple(kind.from_json(own) for kind, own in learnt.items() if own is not None)
+        optional = [learnt[MeanImputation], *map(stored.get, _OF_VARIANTS)]
         stored["terms"] = [Term(**term) for term in stored["terms"]]
+        stored["plans"] = {role: TablePlan(**own) for role, own in stored.get("plans", {}).items()}
         schema = cls(**stored, steps=steps)
         lengths = {len(schema.predictors), len(schema.x_unit), len(schema.phi)}
         lengths |= {len(each) for each in optional if each}

@@ -7,10 +7,6 @@ import numpy as np
 from mcreg.io.headings import has_digit, plain
 from mcreg.io.table import Table
 
-PLINK_HEADER = ("FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE")
-_PLINK_PEDIGREE = ("sid", "pat", "mat", "sex")
-_PLINK_TRAITS = ("phenotype", "pheno1")
-
 # These headings of BED, featureCounts, PLINK and other tables say where a variable lies or what
 # it is like. They never name it.
 _PROPERTIES = frozenset((
@@ -26,19 +22,6 @@ _NUMBERED_NAMES = frozenset((
 ))  # fmt: skip
 _EDGE = 10  # Annotation that has no standard heading is sought so far from a table's sides.
 _SAMPLES = 20  # So many samples show what a sample looks like.
-
-
-def plink_columns(table: Table, keep_traits: bool) -> list[int]:
-    """The pedigree and the phenotype that PLINK writes after its IID column."""
-    names = [plain(name) for name in (table.names or [])[: len(PLINK_HEADER) + 2]]
-    if "iid" not in names:
-        return []
-    start = stop = names.index("iid") + 1
-    while stop < len(names) and names[stop] in _PLINK_PEDIGREE + _PLINK_TRAITS:
-        stop += 1
-    if len(names[start:stop]) < 2:  # A lone SEX or PHENOTYPE is the user's own variable.
-        return []
-    return [j for j in range(start, stop) if not (keep_traits and names[j] in _PLINK_TRAITS)]
 
 
 def annotation_columns(table: Table, samples: Collection[str]) -> list[int]:

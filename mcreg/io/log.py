@@ -15,6 +15,7 @@ class Log:
     notices: list[Notice] = field(default_factory=list)
     ignored: set[str] = field(default_factory=set)  # the names in --ignore that were found
     ignored_samples: set[str] = field(default_factory=set)  # those of them that name samples
+    ignored_columns: set[str] = field(default_factory=set)  # and those that name columns
 
     def read(self, role: str, table: Table, how: str) -> None:
         self.inputs[role] = {"source": table.label, "sha256": table.sha256, "read_as": how}

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mcreg.arrays import chunks
-from mcreg.errors import InputError, count, repeated
+from mcreg.errors import InputError, count
 from mcreg.io.matrices import with_labels
 from mcreg.io.numbers import Notation, looks_numeric
 from mcreg.io.source import Source, opened
 from mcreg.io.table import Request, Table, clean
+from mcreg.io.variants import Variant, names_of
 from mcreg.resources import require_memory
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 _SIGNATURE, _BY_VARIANT = rb"\x6c\x1b[\x00\x01]", b"\x6c\x1b\x01"
 _TEXT = rb"(\xef\xbb\xbf)?[\t-\r -~]+\Z"
 _FIELDS = 6  # in a line of a .bim or a .fam
-_MANY_VARIANTS = 100  # No real sample has two copies of the counted allele at all of so many.
+_IMPLAUSIBLE = 1e-9  # A real sample's genotypes are likelier than this.
 _REWRITE = "Write the three files again with `plink --make-bed`."
 
 
@@ -40,34 +41,27 @@ def read_plink(path: str, bed: Source, request: Request) -> Table:
     _require_usable(bed, suffix, request)
     (families, individuals, *_), fam_digest = _read_fields(f"{stem}.fam", bed.label)
     bim, bim_digest = _read_fields(f"{stem}.bim", bed.label, positions=3)
-    names, (counted, other) = _variant_names(bim), bim[4:]
+    chromosomes, labels, _, positions, *alleles = bim
+    places = map("{}:{}".format, chromosomes, positions)
+    variants = list(map(Variant, map(clean, labels), places, *alleles))
+    ignored = [2 + j for j, position in enumerate(positions) if position.startswith("-")]
     notation, text = Notation(), {0: families, 1: individuals}
     ids = Table(bed.label, ["PLINK"], ["FID", "IID"], np.zeros((len(families), 2)), notation, text)
     ids.parse_text(text)
     genotypes = Table(
-        bed.label, [], None, _read_genotypes(bed, len(ids), len(names)), notation,
+        bed.label, [], None, _read_genotypes(bed, len(ids), len(variants)), notation,
         sha256=hashlib.sha256((bed.sha256 + bim_digest + fam_digest).encode()).hexdigest(),
     )  # fmt: skip
-    return replace(
-        with_labels(ids, genotypes, names),
+    table = replace(
+        with_labels(ids, genotypes, names_of(variants)),
         form=["PLINK genotypes as counts of allele A1"],
-        alleles=[("", ""), ("", ""), *zip(counted, other, strict=True)],
+        variants=[None, None, *variants],
         only_variables=True,
     )
-
-
-def _variant_names(bim: list[list[str]]) -> list[str]:
-    """A repeated id gains its position, and then its alleles, so that no order tells it apart."""
-    chromosomes, ids, _, positions, *alleles = bim
-    places = list(map("{}:{}".format, chromosomes, positions))
-    names = [place if name == "." else clean(name) for name, place in zip(ids, places, strict=True)]
-    twice = set(repeated(names))
-    for j in (j for j, name in enumerate(names) if name in twice and name != places[j]):
-        names[j] += f"@{places[j]}"
-    twice = set(repeated(names))
-    for j in (j for j, name in enumerate(names) if name in twice):
-        names[j] += "_" + "_".join(sorted(column[j].upper() for column in alleles))
-    return names
+    if ignored:  # A negative position tells PLINK to leave a variant out.
+        table.drop_columns(ignored)
+        table.form.append(f"{count(len(ignored), 'variant')} with a negative position ignored")
+    return table
 
 
 def _require_usable(bed: Source, suffix: str, request: Request) -> None:
@@ -127,15 +121,18 @@ def _read_genotypes(bed: Source, n: int, p: int) -> PackedGenotypes:
         )
     require_memory(size, f"Reading {bed.label}")
     genotypes, last_bytes = PackedGenotypes(n, p), np.empty(p, np.uint8)
+    zero_bytes = np.empty(p)  # Each variant's share of bytes with only the counted allele
     bed.bytes.seek(len(_BY_VARIANT))
     for variants in chunks(p, width):
         packed = np.frombuffer(bed.bytes.read(variants.size * width), np.uint8).reshape(-1, width)
         genotypes.fill(variants, packed)
-        last_bytes[variants] = packed[:, -1]
+        last_bytes[variants], zero_bytes[variants] = packed[:, -1], (packed == 0).mean(axis=1)
     # The size leaves the number of samples open by up to three, but the last bytes show it.
     last_sample = last_bytes >> 2 * ((n - 1) % 4)
     padding_varies = np.ptp(last_sample >> 2) > 0
-    if padding_varies or (p >= _MANY_VARIANTS and n % 4 != 1 and not last_sample.any()):
+    # Padding reads as two counted alleles throughout, which is usual if they are the major ones.
+    chance = np.prod(np.maximum(zero_bytes, 1 / width) ** 0.25)
+    if padding_varies or (chance < _IMPLAUSIBLE and n % 4 != 1 and not last_sample.any()):
         raise InputError(
             f"{bed.label} has genotypes of {'more' if padding_varies else 'fewer'} samples than "
             f"the {n:,} of its .fam. {_REWRITE} To leave out samples, give --ignore."

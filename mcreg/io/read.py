@@ -8,6 +8,7 @@ from typing import Any
 
 from mcreg.errors import InputError
 from mcreg.io.frames import from_object
+from mcreg.io.layouts import lacks_header
 from mcreg.io.plink import is_plink, read_plink
 from mcreg.io.source import PARQUET, WORKBOOK, opened
 from mcreg.io.table import Request, Table
@@ -29,9 +30,12 @@ def read(
     """
     sheet = role not in ("x", "y")
     sep, dec, header = (files.setting(name, role) for name in ("sep", "dec", "header"))
-    request = Request(sep, dec, None if sheet else header, files.na, labels + files.id_names, sheet)
+    if sheet:
+        header = False if is_path(data) and lacks_header(os.fsdecode(data)) else None
+    labels += files.id_names + tuple(files.setting("long", role) or ())[:2]
+    request = Request(sep, dec, header, files.na, labels, sheet)
     if role == "x":
-        request = replace(request, compact=True, transposed=files.transpose in ("x", "both"))
+        request = replace(request, compact=True, transposed=files.is_transposed("x"))
     if is_path(data):
         flag, name = (None, None) if sheet else (f"--{role}-sheet", getattr(files, f"{role}_sheet"))
         flag, name = sheet_option or (flag, name)

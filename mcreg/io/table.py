@@ -8,12 +8,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow as pa
 
-from mcreg.arrays import Ints
+from mcreg.arrays import Floats, Ints
 from mcreg.data.compact import CompactMatrix, Matrix
 from mcreg.errors import count
 from mcreg.io.faults import Faults
 from mcreg.io.headings import is_id_name
 from mcreg.io.numbers import Notation, as_labels
+from mcreg.io.variants import Variant
 
 _PLACEHOLDERS = ("Unnamed: 0", "...1", "Row.names")  # pandas and R call an unnamed column so.
 
@@ -70,7 +71,7 @@ class Table:
     transposed: bool = False
     ordered: bool = True  # whether the rows are in the order in which the user wrote them
     only_variables: bool = False  # true of arrays and frames of floats, which hold no hidden ids
-    alleles: list[tuple[str, str]] | None = None  # of each column: the counted one and the other
+    variants: list[Variant | None] | None = None  # what each column counts, if it has genotypes
     sha256: str = ""
 
     def __len__(self) -> int:
@@ -110,6 +111,8 @@ class Table:
             sample = f"column '{self.text[0][row]}'" if self.text else f"sample {number}"
             return f"{self.label}, {self.heading(column)}{line}, {sample}"
         line = f" (line {self.lines[row]})" if self.lines is not None and self.lines[row] else ""
+        if "long form" in self.form:
+            line = f" ({self.name(0)} '{self.cells(0)[row]}')"
         return f"{self.label}, row {number}{line}, {self.heading(column)}"
 
     def cells(self, column: int) -> list[str]:
@@ -187,6 +190,20 @@ class Table:
         ]
         self.form.append(f"{count(number, 'empty row')} read as missing")
 
+    def set_cells(self, rows: Ints, columns: Ints, values: Floats | float) -> None:
+        """Give some cells a value, which mends any fault in them."""
+        assert isinstance(self.values, np.ndarray)
+        self.values = self.values if self.values.flags.owndata else self.values.copy("K")
+        self.values[rows, columns] = values
+        places = self.faults.rows.astype(np.int64) * self.width + self.faults.columns
+        self.faults = self.faults.where(
+            ~np.isin(places, rows.astype(np.int64) * self.width + columns)
+        )
+        for j in self.text.keys() & set(columns.tolist()):
+            own = rows[columns == j]
+            for row, cell in zip(own, as_labels(self.values[own, j]), strict=True):
+                self.text[j][row] = cell
+
     def promote_header(self) -> None:
         """Take the first row for the header."""
         assert self.first_row is not None
@@ -208,7 +225,7 @@ class Table:
         kept = np.delete(np.arange(self.width), list(columns))
         self.values, self.first_row = self.part(np.arange(len(self)), kept), None
         self.names = self.names and [self.names[j] for j in kept.tolist()]
-        self.alleles = self.alleles and [self.alleles[j] for j in kept.tolist()]
+        self.variants = self.variants and [self.variants[j] for j in kept.tolist()]
         self.column_lines = None if self.column_lines is None else self.column_lines[kept]
         self.text = {i: self.text[j] for i, j in enumerate(kept.tolist()) if j in self.text}
         self.faults = self.faults.in_columns(kept)

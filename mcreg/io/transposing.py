@@ -1,5 +1,7 @@
 """Tables that hold their samples in columns."""
 
+import glob
+import re
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -8,37 +10,55 @@ import numpy as np
 from mcreg.errors import InputError, as_typed, count, listing
 from mcreg.io.annotation import annotation_columns, unlike_samples, variable_names
 from mcreg.io.header_detection import Likeness, likeness
-from mcreg.io.headings import is_corner
+from mcreg.io.headings import has_digit, is_corner
 from mcreg.io.log import Log
+from mcreg.io.patterns import expanded
 from mcreg.io.table import Table, as_slice
 from mcreg.options import ReadOptions
 
+_EXAMINED_IDS = 10  # So many ids show how the columns are named after them.
 
-def transposed(table: Table, other: Table | None, files: ReadOptions, log: Log) -> Table:
-    """The table with its samples in rows and without its annotation. `other` has its samples."""
+
+def transposed(
+    table: Table,
+    role: str,
+    other: Table | None,
+    columns: tuple[str, ...] | None,
+    files: ReadOptions,
+    log: Log,
+) -> Table:
+    """The table with its samples in rows and without its annotation.
+
+    `other` has its samples, and `columns` are those that the user named as the samples.
+    """
     known = {label for cells in (other.text.values() if other else ()) for label in cells} - {""}
     named = _names_its_rows(table, other, known, files)
     if named and likeness(table) == Likeness.STRONG:
         table.promote_header()
     annotation = [] if table.only_variables else annotation_columns(table, known - {table.name(0)})
     annotation = sorted({*annotation, *[0] * named})
+    if columns:
+        annotation = [j for j in annotation if table.name(j) not in columns]
     naming, names = variable_names(table, annotation) if annotation else ([], None)
+    if columns:
+        samples = [j for j in range(table.width) if table.name(j) in columns]
+        return turned(table, samples, names, files)
     if left_out := [table.name(j) or str(j + 1) for j in annotation if j not in naming]:
         log.notice("annotation_columns", source=table.label, names=left_out)
     samples = np.delete(np.arange(table.width), annotation).tolist()
     if not samples:
         raise InputError(f"{table.label} has no columns of numbers, so it has no samples.")
     if not (table.only_variables or files.keep_extremes):
-        _require_samples(
-            table, [j for j in unlike_samples(table, samples) if table.name(j) not in known]
-        )
-    if names:
-        names = [name or f"row{row}" for row, name in enumerate(names, 1)]
-    return turned(table, samples, names, files.id if len(files.id_names) == 1 else None)
+        _require_one_block(table, samples, known, len(other or ()), role)
+        doubtful = [j for j in unlike_samples(table, samples) if table.name(j) not in known]
+        _require_samples(table, doubtful)
+    return turned(table, samples, names, files)
 
 
-def turned(table: Table, samples: list[int], names: list[str] | None, id_name: str | None) -> Table:
-    """The `samples` columns as rows. The header becomes a first column, which is `id_name`."""
+def turned(table: Table, samples: list[int], names: list[str] | None, files: ReadOptions) -> Table:
+    """The `samples` columns as rows. The header becomes a first column of ids."""
+    names = names and [name or f"row{row}" for row, name in enumerate(names, 1)]
+    id_name = files.id if len(files.id_names) == 1 else None
     kept = np.array(samples, int)
     values, faults = table.values[:, as_slice(kept)].T, table.faults.in_columns(kept).transposed()
     new = Table(
@@ -71,6 +91,30 @@ def _names_its_rows(
     if other and len(other) in (table.width - 1, table.width):
         return len(other) < table.width
     return not table.has_fractions(0) and table.has_fractions(1)
+
+
+def _require_one_block(table: Table, columns: list[int], ids: set[str], n: int, role: str) -> None:
+    """Proteomics programs write a block of columns for each quantity, as in LFQ intensity S1."""
+    names = {table.name(j) for j in columns}
+    if not names.isdisjoint(ids):
+        return
+    around = (
+        re.fullmatch(rf"(.*[\W_]|){re.escape(label)}([\W_].*|)", name)
+        for label in sorted(filter(has_digit, ids))[:_EXAMINED_IDS]
+        for name in sorted(name for name in names if label in name)[:_EXAMINED_IDS]
+    )
+    sizes = {
+        (start, end): len(names.intersection(start + label + end for label in ids))
+        for start, end in {found.groups() for found in around if found}
+    }
+    blocks = sorted((each for each in sizes if 2 * sizes[each] > n), reverse=True)
+    patterns = ["*".join(map(glob.escape, each)) for each in blocks]
+    if patterns and len(expanded(patterns[:1], names)) < len(names):
+        raise InputError(
+            f"In {table.label}, only some of the columns of numbers are samples. They are named as "
+            f"in {listing(patterns)}. To read one such block, give "
+            f"{as_typed(f'--{role}-columns', patterns[:1])} and --match loose."
+        )
 
 
 def _require_samples(table: Table, doubtful: list[int]) -> None:

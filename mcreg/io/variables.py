@@ -10,8 +10,11 @@ import numpy as np
 from mcreg.arrays import Floats, Ints, chunks
 from mcreg.data.compact import CompactMatrix, Matrix
 from mcreg.errors import InputError, as_typed, count, listing
+from mcreg.io.faults import Faults
+from mcreg.io.limits import below_limit
 from mcreg.io.numbers import looks_numeric
 from mcreg.io.table import Table
+from mcreg.io.variants import Variant
 
 _SHOWN = 40  # A message quotes so many characters of a cell.
 MOST_SUGGESTED = 10  # A message lists at most so many names after --ignore.
@@ -39,18 +42,20 @@ class Variables:
         return cls(table, {table.names[j]: j for j in columns if table.names[j]})
 
     @property
-    def alleles(self) -> list[tuple[str, str]] | None:
-        """Each variable's counted allele and its other one, if the table holds genotypes."""
-        return self.table.alleles and [self.table.alleles[j] for j in self.columns.values()]
+    def variants(self) -> list[Variant | None]:
+        """What each variable counts, if it holds genotypes."""
+        known = self.table.variants
+        return [known[j] if known else None for j in self.columns.values()]
 
-    def only(self, names: Collection[str], wanted_as: str) -> Variables:
+    def only(self, names: Collection[str], wanted_as: str, advice: str = "") -> Variables:
         absent = [name for name in names if name not in self.columns]
         if absent:
             unused = self.without(set(names)).columns
             has = f"Its other columns are {listing(unused)}" if unused else "It has no others"
             raise InputError(
                 f"{self.table.label} lacks {count(len(absent), 'column')} {wanted_as}: "
-                f"{listing(absent)}. {has}."
+                f"{listing(absent)}. {has}.",
+                advice,
             )
         return Variables(self.table, {name: self.columns[name] for name in names})
 
@@ -67,8 +72,8 @@ class Variables:
         `if_faulty` replaces the usual advice for a cell that is no number.
         """
         columns = np.array(list(self.columns.values()), int)
-        for name in (name for name, j in self.columns.items() if j in self.table.faults):
-            raise self._no_number(name, if_faulty)
+        if (faults := self._faults_at(rows, columns)).rows.size:
+            raise self._no_number(faults, if_faulty)
         values = self.table.part(rows, columns)
         if if_missing and (missing := _missing_cells(values)):
             gaps = ((part, np.isnan(values[part])) for part in chunks(rows.size, columns.size))
@@ -83,6 +88,7 @@ class Variables:
         table = self.table
         for name in (name for name, j in self.columns.items() if table.has_words(j)):
             column = self.columns[name]
+            self._require_no_limits(table.faults.where(table.faults.columns == column))
             row, cell = min(table.faults.in_column(column).items())
             names = [k for k, j in self.columns.items() if table.has_words(j)][:MOST_SUGGESTED]
             advice = f"To leave it out, give {as_typed('--ignore', names)}."
@@ -97,12 +103,28 @@ class Variables:
                 f"'{cell[:_SHOWN]}'. {advice}"
             )
 
-    def _no_number(self, name: str, advice: str) -> InputError:
-        table, column = self.table, self.columns[name]
-        row, cell = min(table.faults.in_column(column).items())
+    def _faults_at(self, rows: Ints, columns: Ints) -> Faults:
+        faults = self.table.faults
+        return faults.where(np.isin(faults.columns, columns) & np.isin(faults.rows, rows))
+
+    def _require_no_limits(self, faults: Faults) -> None:
+        """Such values are not missing at random, so --na would bias the fit."""
+        for i in np.flatnonzero(below_limit(faults)):
+            raise InputError(
+                f"{self.table.place(faults.rows[i], faults.columns[i])}: '{faults.cells[i]}' is "
+                "below a detection limit. To use half of the limit, give --below-limit half, or "
+                "for the limit itself give --below-limit limit."
+            )
+
+    def _no_number(self, faults: Faults, advice: str) -> InputError:
+        self._require_no_limits(faults)
+        table, column = self.table, int(faults.columns.min())
+        row, cell = min(faults.in_column(column).items())
         if table.has_words(column):
             problem = f"'{cell[:_SHOWN]}' is text or a category, and a number is needed"
             return InputError(f"{table.place(row, column)}: {problem}.")
+        if cell.startswith((">", "≥")):
+            advice = "Replace it by a number, since a value above a range is not missing"
         advice = (
             advice or f"Mend it, or give {as_typed('--na', [cell[:_SHOWN]])} if it means missing"
         )

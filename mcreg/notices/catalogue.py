@@ -28,6 +28,12 @@ CATALOGUE = {
     "predicts].",
     "sheet_by_position": "The ids of {source:file} differ from the result's. Its rows were paired "
     "by position, under {--match=position}.",
+    "subset": "{--subset} kept {count:,} of the {total:#sample}.",
+    "below_limit": "{source:file} has {count:#value} below a detection limit. Each was replaced by "
+    "[{half:if}half of ]its limit.",
+    "dates_as_factor": "The covariate '{column}' holds dates, which became a factor of "
+    "{count:#level}. A new sample of another date needs {--new-levels=average}. For a trend, give "
+    "the days as numbers.",
     # The data
     "missing_responses": "Y lacks {count:#value} ({percent:.3g}%). All the observed values were "
     "used, and none was imputed.",
@@ -114,6 +120,19 @@ CATALOGUE = {
     "short_paths": "In {count} half-samples the path ended before {per_half} candidates had "
     "entered. The bound still holds.",
     # New samples
+    "names_matched_loosely": "The columns of {source:file} were matched loosely to the model's.",
+    "new_levels": "The model was not fitted with the levels {levels:list} of '{column}', so "
+    "{count:#sample} had the training average of that covariate.",
+    "absent_predictors": "The new samples lack {columns:#predictor} that the model uses: "
+    "{columns:list}. Each got its training mean. They have {share:.0%} of the model's squared "
+    "standardised coefficients, and the intervals do not allow for that loss.",
+    "unmeasured_samples": "Almost no predictor was measured in {count:#sample}[: {samples:list}]. "
+    "[{withheld:if}Their predictions are left empty.|Do not trust their predictions.]",
+    "shifted_samples": "The new samples as a whole are shifted in {columns:#predictor} that the "
+    "model uses, by up to {distance:.2g} training standard deviations: {columns:list}. Check that "
+    "they were coded and processed as the training samples were.",
+    "training_samples_scored": "{count:,} of the {total:#sample} in {--truth} were used in "
+    "training, so these errors are too low. Leave them out to judge the model.",
     "columns_by_position": "The columns of {source:file} were matched to the model's by position.",
     "unknown_alleles": "[{source:file}|The model] does not say which alleles it counts, so they "
     "were taken to be the same in training and in the new samples.",
@@ -123,14 +142,14 @@ CATALOGUE = {
     "with its predictor's mean in the training samples.",
     "unknown_responses": "Left out {columns:#column} of {source:file} that the model does not "
     "predict: {columns:list}.",
-    "extrapolation": "{count:#sample} [{count:many}lie|lies] far outside the training data: "
-    "{cells:clauses}[ and {more:,} more]. [{withheld:if}The predictions that this affects are left "
-    "empty, and are not scored. Check the units and the preprocessing, or give "
+    "extrapolation": "{count:#sample} [{count:many}lie|lies] far outside the training data[: "
+    "{cells:clauses}][ and {more:,} more]. [{withheld:if}The predictions that this affects are "
+    "left empty, and are not scored. Check the units and the preprocessing, or give "
     "{--extrapolate=}.|Do not trust their predictions.]",
     "extrapolated_sample": "'{sample}' (by '{variable}')",
     "undetermined_predictions": "The predictions of {responses:list} are empty for "
     "{count:#sample}, since no training sample had that response at that level of the covariates.",
-    "surprising_given": "The given {responses:list} of {samples:#sample} ({samples:list3}) differ "
+    "surprising_given": "The given {responses:list} of {count:#sample}[ ({samples:list3})] differ "
     "from what X predicts by far more than in any training sample. Check their units and their "
     "order, since the other predictions follow them.",
     "empty_intervals": "An interval at the level {level:g} needs {needed:,} training {units}. The "

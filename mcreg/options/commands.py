@@ -49,7 +49,8 @@ _WITHOUT = {
     "simulate": ("scheduler",),
     "report": (
         "transpose", "keep_extremes", "header", "x_sheet", "y_sheet", "x_sep", "y_sep", "x_dec",
-        "y_dec", "x_header", "y_header",
+        "y_dec", "x_header", "y_header", "subset", "x_columns", "y_columns", "x_long", "y_long",
+        "below_limit",
     ),
 }  # fmt: skip
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 from mcreg.options import parsers
 from mcreg.options.declaration import Group, option
@@ -73,6 +74,32 @@ def _covariates(value: Any) -> tuple[str, ...] | Values:
     return parsers.names(value)
 
 
+def _long(value: Any) -> tuple[str, ...]:
+    if len(names := parsers.names(value)) != 3:
+        raise ValueError("must name three columns: the sample id, the variable and the value")
+    return names
+
+
+class Condition(NamedTuple):
+    """One value of `--subset`."""
+
+    column: str
+    value: str
+    wanted: bool
+
+    @classmethod
+    def of(cls, text: str) -> Condition:
+        if not (found := re.fullmatch(r"(.+?)(!=|==?)(.*)", text)):
+            raise ValueError(f"must be COLUMN=VALUE or COLUMN!=VALUE, not '{text}'")
+        return cls(found[1].strip(), found[3].strip(), found[2] != "!=")
+
+
+def _conditions(value: Any) -> tuple[str, ...]:
+    return tuple(text for text in parsers.names(value) if Condition.of(text))
+
+
+_LONG = replace(parsers.names, convert=_long, metavar="ID,VARIABLE,VALUE")
+_SUBSET = replace(parsers.names, convert=_conditions, metavar="COLUMN=VALUE")
 _SEPARATOR = parsers.Parser(_separator, "CHAR", "str")
 _DECIMAL_MARK = parsers.choice(".", ",")
 _ID = parsers.Parser(_id, "NAME", "str")
@@ -107,7 +134,29 @@ class ReadOptions(Group):
         parsers.names, "Also treat these codes as missing values, as in --na=-999,ND.", ()
     )
     ignore: tuple[str, ...] = option(
-        parsers.names, "Leave out the variables and samples with these names, in every file.", ()
+        parsers.names,
+        "Leave out the variables and samples with these names, in every file. Samples without ids "
+        "go by their row numbers. Any list of names may hold shell patterns, such as 'QC*'.",
+        (),
+    )
+    subset: tuple[str, ...] = option(
+        _SUBSET,
+        "Use only the samples with this value in the sample sheet, or with != leave them out. The "
+        "option may be repeated.",
+        (),
+    )
+    x_columns: tuple[str, ...] | None = option(
+        parsers.names, "Read only these columns of X as it was saved, besides its ids."
+    )
+    y_columns: tuple[str, ...] | None = option(parsers.names, "Read only these columns of Y.")
+    x_long: tuple[str, ...] | None = option(
+        _LONG, "Read X with a row for each sample and variable, from these three columns."
+    )
+    y_long: tuple[str, ...] | None = option(_LONG, "Read Y in that long form.")
+    below_limit: str | None = option(
+        parsers.choice("half", "limit"),
+        "Replace a value such as <0.63 by half of its detection limit, or by the limit. For <LOD, "
+        "the limit is the variable's smallest value.",
     )
     keep_extremes: bool = option(
         parsers.boolean,
@@ -145,10 +194,17 @@ class ReadOptions(Group):
             return ()
         return tuple(dict.fromkeys([self.id, *(part.strip() for part in self.id.split(","))]))
 
+    @property
+    def conditions(self) -> list[Condition]:
+        return list(map(Condition.of, self.subset))
+
+    def is_transposed(self, table: str) -> bool:
+        return self.transpose in (table, "both")
+
     def setting(self, name: str, table: str) -> Any:
-        """`sep`, `dec` or `header` for one table, whose own setting comes first."""
+        """An option such as `sep` for one table, whose own setting comes first."""
         own = getattr(self, f"{table}_{name}", None)
-        return getattr(self, name) if own is None else own
+        return getattr(self, name, None) if own is None else own
 
 
 @dataclass(frozen=True)

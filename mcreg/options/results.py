@@ -114,6 +114,14 @@ class Prediction(Group):
     samples: Any = option(
         parsers.table, "Read the new samples' covariates from this table, if their X lacks them."
     )
+    impute: str | None = option(
+        parsers.choice("mean"),
+        "Give its training mean to a predictor that the new samples lack, in whole or in part.",
+    )
+    new_levels: str | None = option(
+        parsers.choice("average"),
+        "Predict a level of a covariate that training did not have at the training average.",
+    )
     extrapolate: bool = option(
         parsers.boolean,
         "Also give the predictions for samples far outside the training range. By default they "

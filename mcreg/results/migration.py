@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -46,6 +47,7 @@ def migrate(result: Tables) -> None:
             table[column] = table.get(column, np.nan)
     if isinstance(result, Record):
         _add_origin(result)
+        _add_variants_and_moments(result)
 
 
 def _notices(result: Tables) -> Iterator[Notice]:
@@ -73,3 +75,12 @@ def _add_origin(record: Record) -> None:
     else:
         origin, rows = Origin("X", [], record.schema.id_column), []
     keep_origin(record, origin, rows, np.zeros(len(ids), bool))
+
+
+def _add_variants_and_moments(record: Record) -> None:
+    """A variant's name was its id or its position. The diagnostics held the predictors' moments."""
+    if (schema := record.schema).counted_alleles:
+        ids = [name.partition("@")[0] for name in schema.predictors]
+        record.schema = replace(schema, variant_ids=ids, variant_positions=[""] * len(ids))
+    if (span := record.matrices.get("span_standardisation")) is not None:
+        record.matrices["x_moments"] = np.array([span[0], 1 / np.where(span[1], span[1], np.inf)])

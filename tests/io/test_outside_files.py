@@ -14,7 +14,8 @@ from mcreg.cli import main
 QUICK = ["--folds", "3", "--tau", "inf", "--n-lambda", "8", "--quiet", "--overwrite"]
 
 
-def test_every_case(shared, tmp_path, monkeypatch):
+@pytest.mark.parametrize("listed", ["cases", "open"])
+def test_every_case(shared, tmp_path, monkeypatch, listed):
     def cv(arguments):
         line = ["cv", *shlex.split(arguments), *QUICK, "-o", str(tmp_path / "out")]
         return CliRunner().invoke(main, line, catch_exceptions=False)
@@ -23,7 +24,7 @@ def test_every_case(shared, tmp_path, monkeypatch):
         assert result.exit_code == 0, (case, result.output)
         return pd.read_csv(tmp_path / "out/coefficients.csv", index_col=0).to_numpy()
 
-    cases = list(csv.DictReader((shared / "cases/cases.csv").read_text().splitlines()))
+    cases = list(csv.DictReader((shared / f"cases/{listed}.csv").read_text().splitlines()))
     assert cases
     for case in cases:
         monkeypatch.chdir(shared / "cases" / case["case"])
@@ -32,6 +33,8 @@ def test_every_case(shared, tmp_path, monkeypatch):
         if case["right"] == "stop" or (case["right"] == "same-or-stop" and result.exit_code):
             assert result.exit_code == 2 and case["message_names"] in result.stderr, case
             assert case["then_add"] in result.stderr, (case, result.stderr)
+            if not case["then_add"] and listed == "open":
+                continue
             result = cv(f"{case['arguments']} {case['then_add']}")
         assert_allclose(coefficients(result), clean, atol=1e-9, err_msg=str(case))
 

@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress, product
 from typing import Any
 
 import numpy as np
 
-from mcreg.arrays import Ints
+from mcreg.arrays import Bools, Ints
+from mcreg.data.read_plan import TablePlan
 from mcreg.errors import InputError, count, listing
+from mcreg.io.frames import has_index, is_dictionary
 from mcreg.io.log import Log
 from mcreg.io.read import read
+from mcreg.io.samples.choosing import in_subset, not_ignored
 from mcreg.io.samples.ids import Ids, own_ids
 from mcreg.io.samples.linking import link
 from mcreg.io.samples.matching import Extent, comparable, pair
-from mcreg.io.samples.preparing import require_distinct_names, tidy, upright_sheet
+from mcreg.io.samples.preparing import named_columns, require_distinct_names, tidy, upright_sheet
 from mcreg.io.samples.sample_sheet import Column, SampleSheet
+from mcreg.io.samples.values import read_values
 from mcreg.io.table import Table
 from mcreg.io.variables import Variables
 from mcreg.options import ReadOptions
@@ -32,11 +37,16 @@ class Side:
     rows: Ints
 
     def variables(
-        self, prefix: str, roles: tuple[str, ...], files: ReadOptions, log: Log
+        self, prefix: str, roles: tuple[str, ...], plan: TablePlan, files: ReadOptions, log: Log
     ) -> Variables:
         """--ignore knows the columns of a table without a header as x1, x2, … or y1, y2, …"""
         table = self.ids.table
-        found = Variables.of(table, prefix, {*self.ids.reserved, *map(table.find, roles)})
+        others = {*self.ids.reserved, *map(table.find, roles)}
+        others |= {table.find(each.column) for each in files.conditions}
+        if plan.columns and not table.transposed:
+            wanted = set(named_columns(table, prefix, plan.columns))
+            others |= {j for j in range(table.width) if table.name(j) not in wanted}
+        found = Variables.of(table, prefix, others)
         ignored = found.columns.keys() & files.ignore
         log.ignored |= ignored
         return found.without(ignored) if ignored else found
@@ -51,10 +61,23 @@ class Side:
 class Sheets:
     """The sources of the columns that have roles, such as covariates and groups."""
 
-    samples: Any  # the sample sheet, or None
+    samples: Table | None  # the sample sheet
     values: list[Table]  # what Python gave in place of names
     roles: tuple[str, ...]
     groups: str | None = None  # the column of ids in which a sample may have several rows
+
+    @classmethod
+    def read(
+        cls, source: Any, roles: tuple[str, ...], groups: str | None, files: ReadOptions
+    ) -> Sheets:
+        """A dictionary that mixes arrays with Series is no table, so each is joined by itself."""
+        if is_dictionary(source) and len(set(map(has_index, source.values()))) > 1:
+            names = tuple(str(name).strip() for name in source)
+            return cls(None, read_values(source, "samples", names, files.na), roles, groups)
+        needed = (*roles, *(each.column for each in files.conditions))
+        return cls(
+            None if source is None else read(source, "samples", files, needed), [], roles, groups
+        )
 
 
 @dataclass(frozen=True)
@@ -63,60 +86,89 @@ class Alignment:
     sheet: SampleSheet
     samples: list[str] | None  # their ids
 
+    @property
+    def names(self) -> list[str]:
+        """The ids, or else the numbers of X's rows before any was left out."""
+        x = self.sides[0]
+        return self.samples or list(map(str, (x.ids.table.positions[x.rows] + 1).tolist()))
+
+    def take(self, kept: Bools) -> Alignment:
+        if kept.all():
+            return self
+        columns = {k: replace(c, rows=c.rows[kept]) for k, c in self.sheet.columns.items()}
+        sides = [Side(side.ids, side.rows[kept]) for side in self.sides]
+        return Alignment(
+            sides, SampleSheet(columns), self.samples and list(compress(self.samples, kept))
+        )
+
 
 def align(
     own: list[Ids], sheets: Sheets, files: ReadOptions, log: Log, partial: Ids | None = None
 ) -> Alignment:
     """`own` holds the ids of X and perhaps Y. `partial` is a table that may lack some samples."""
-    sheet = read_sheet(sheets, own, files, log)
-    tables = [ids.table for ids in (*own, partial, sheet) if ids]
-    if files.id_names and not any(ids.chosen for ids in (*own, partial, sheet) if ids):
-        raise InputError(f"None of {listing(t.label for t in tables)} has the --id '{files.id}'.")
+    sheets = replace(sheets, roles=(*sheets.roles, *(each.column for each in files.conditions)))
+    joined = _join_all(own, sheet_ids(sheets, own, files, log), partial, sheets, files, log)
+    are_ids = any(side.ids.are_real for side in joined.sides)
+    if files.ignore and not (kept := not_ignored(joined.names, are_ids, files, log)).all():
+        log.notice("ignored_samples", source=own[0].table.label, count=int((~kept).sum()))
+        joined = joined.take(kept)
+    return joined.take(in_subset(joined.sheet.columns, files, joined.sides[0].rows.size, log))
 
-    replicated = [sheets.groups] if sheets.groups else []
-    sides = [Side(own[0], np.arange(len(own[0].table)))]
-    if len(own) > 1:
-        linked = link(own[0], own[1], files, sheets.groups)
-        rows = pair(*linked, files.match, replicated, log)
-        # Where the tables meet by their row numbers, better ids may still name the samples.
-        sides = [Side(linked[i] if linked[i].are_real else own[i], rows[i]) for i in (0, 1)]
-    naming = max(range(len(sides)), key=lambda i: sides[i].ids.are_real)
+
+def _data_sides(own: list[Ids], groups: str | None, files: ReadOptions, log: Log) -> list[Side]:
+    if len(own) == 1:
+        return [Side(own[0], np.arange(len(own[0].table)))]
+    linked = link(own[0], own[1], files, groups)
+    rows = pair(*linked, files.match, groups, log)
+    # Where the tables meet by their row numbers, better ids may still name the samples.
+    return [Side(linked[i] if linked[i].are_real else own[i], rows[i]) for i in (0, 1)]
+
+
+def _join_all(
+    own: list[Ids], sheet: Ids | None, partial: Ids | None, sheets: Sheets, files: ReadOptions,
+    log: Log,
+) -> Alignment:  # fmt: skip
+    _require_id_column([*own, *filter(None, (partial, sheet))], files)
+    data, groups = _data_sides(own, sheets.groups, files, log), sheets.groups
+    naming, measured, described = max(range(len(own)), key=lambda i: data[i].ids.are_real), [], []
     if partial:
-        ids, partial = link(sides[0].ids, partial, files, sheets.groups)
-        measured = _joined(Side(ids, sides[0].rows), partial, files, replicated, log, "fewer")
-        _require_one_order(sides[naming], measured, sides[0].ids.table, files)
-        sides[0] = Side(ids, sides[0].rows) if ids.are_real else sides[0]
+        ids, partial = link(data[0].ids, partial, files, groups)
+        measured = [_joined(Side(ids, data[0].rows), partial, files, groups, log, "fewer")]
+        _require_one_order(data[naming], measured[0], data[0].ids.table, files)
+        data[0] = Side(ids, data[0].rows) if ids.are_real else data[0]
     if sheet:
-        ids, sheet = link(sides[naming].ids, sheet, files, sheets.groups, sheet=True)
-        sides[naming] = Side(ids, sides[naming].rows)
-        sides.append(_joined(sides[naming], sheet, files, replicated, log))
-    sides += [
-        _join_values(t, sides[0], sides[naming], files, replicated, log) for t in sheets.values
-    ]
-    listed = np.all([side.rows >= 0 for side in sides], axis=0)
-    sides = [Side(side.ids, side.rows[listed]) for side in sides]
-
-    for role, side in zip("xy"[: len(own)], sides, strict=False):
-        log.read(role, side.ids.table, side.ids.describe())
-    if sheet:
-        log.read("samples", sheet.table, sides[len(own)].ids.describe())
-    _log_values(sheets.values, log)
-    ids, rows_named = sides[naming].ids, sides[naming].rows
-    labels = None if ids.are_implicit or not ids.columns else ids.labels
-    columns = _sample_sheet(sides[: len(own)], sides[len(own) :], sheets, files.match == "loose")
-    data = sides[: len(own)] + ([Side(partial, measured.rows[listed])] if partial else [])
-    if partial and partial.are_real and not labels and (data[-1].rows >= 0).all():
-        labels, rows_named = partial.labels, data[-1].rows
-    return Alignment(data, columns, labels and [labels[row] for row in rows_named])
+        ids, sheet = link(data[naming].ids, sheet, files, groups, sheet=True)
+        data[naming] = Side(ids, data[naming].rows)
+        described = [_joined(data[naming], sheet, files, groups, log)]
+    _log_tables(data, described, sheets.values, log)
+    described += [_join_values(t, data[0], data[naming], files, groups, log) for t in sheets.values]
+    listed = np.all([side.rows >= 0 for side in data + described], axis=0)
+    data, described, measured = (
+        [Side(side.ids, side.rows[listed]) for side in each] for each in (data, described, measured)
+    )
+    columns = _sample_sheet(data, described, sheets, files.match == "loose")
+    return Alignment(data + measured, columns, _sample_ids(data[naming], measured))
 
 
-def read_sheet(sheets: Sheets, own: list[Ids], files: ReadOptions, log: Log) -> Ids | None:
+def _require_id_column(found: list[Ids], files: ReadOptions) -> None:
+    if files.id_names and not any(ids.chosen for ids in found):
+        labels = listing(ids.table.label for ids in found)
+        raise InputError(f"None of {labels} has the --id '{files.id}'.")
+
+
+def _sample_ids(naming: Side, others: list[Side]) -> list[str] | None:
+    named = [naming] if naming.ids.columns and not naming.ids.are_implicit else []
+    for side in named + [side for side in others if side.ids.are_real and (side.rows >= 0).all()]:
+        labels = side.ids.labels
+        return [labels[row] for row in side.rows.tolist()]
+    return None
+
+
+def sheet_ids(sheets: Sheets, own: list[Ids], files: ReadOptions, log: Log) -> Ids | None:
     if sheets.samples is None:
         return None
     samples = next((ids.labels for ids in own if ids.are_real), [])
-    table = upright_sheet(
-        read(sheets.samples, "samples", files, sheets.roles), sheets.roles, samples
-    )
+    table = upright_sheet(sheets.samples, sheets.roles, samples)
     tidy(table, "samples", (), files, log)
     require_distinct_names(table)
     return own_ids(table, files.id, sheets.roles)
@@ -126,12 +178,12 @@ def _joined(
     side: Side,
     other: Ids,
     files: ReadOptions,
-    replicated: list[str],
+    groups: str | None,
     log: Log,
     extent: Extent = "more",
 ) -> Side:
     """The other table's row for each sample, or −1 where it is allowed to have none."""
-    here, there = pair(side.ids, other, files.match, replicated, log, extent)
+    here, there = pair(side.ids, other, files.match, groups, log, extent)
     rows = np.full(len(side.ids.table), -1)
     rows[here] = there
     return Side(other, rows[side.rows])
@@ -150,7 +202,7 @@ def _require_one_order(naming: Side, other: Side, x: Table, files: ReadOptions) 
 
 
 def _join_values(
-    table: Table, x: Side, naming: Side, files: ReadOptions, replicated: list[str], log: Log
+    table: Table, x: Side, naming: Side, files: ReadOptions, groups: str | None, log: Log
 ) -> Side:
     """An index is joined to X's index, or else to the ids. Other values go by X's rows."""
     given, x_table = own_ids(table, "none"), x.ids.table
@@ -162,9 +214,9 @@ def _join_values(
                 and comparable(index.ids, given)
                 and set(index.ids.labels) <= set(given.labels)
             ):
-                return _joined(index, given, files, replicated, log)
+                return _joined(index, given, files, groups, log)
             if given.are_real and comparable(naming.ids, given):
-                return _joined(naming, given, files, replicated, log)
+                return _joined(naming, given, files, groups, log)
     if len(table) == len(x_table):
         return Side(given, x.rows)
     if len(table) != (n := len(x_table) + len(x_table.ignored)):
@@ -175,8 +227,10 @@ def _join_values(
     return Side(given, x_table.positions[x.rows])
 
 
-def _log_values(values: list[Table], log: Log) -> None:
+def _log_tables(data: list[Side], sheet: list[Side], values: list[Table], log: Log) -> None:
     """Values count as part of the sample sheet, so they enter its hash."""
+    for role, side in [*zip("xy", data, strict=False), *zip(["samples"], sheet, strict=False)]:
+        log.read(role, side.ids.table, side.ids.describe())
     if values:
         names = ", ".join(dict.fromkeys(table.label for table in values))
         entry = log.inputs.setdefault("samples", {"source": names, "sha256": "", "read_as": ""})
@@ -190,22 +244,24 @@ def _sample_sheet(
 ) -> SampleSheet:
     """Each role's column comes from the values, or else from the sheet, X or Y."""
     columns = {name: column for side in sheets for name, column in side.columns().items()}
-    for name in sources.roles:
-        for side in data:
-            if (j := side.ids.table.find(name)) is not None:
-                column = Column(side.ids.table, j, side.rows)
-                first = columns.setdefault(name, column)
-                if not (loosely and side.ids.name == name):  # Such ids are spelt differently.
-                    _require_agreement(column, first)
-    if absent := [name for name in sources.roles if name not in columns]:
-        table = (data if sources.samples is None else sheets)[0].ids.table
+    for name, side in product(sources.roles, data):
+        if (j := side.ids.table.find(name)) is not None:
+            column = Column(side.ids.table, j, side.rows)
+            first = columns.setdefault(name, column)
+            if not (loosely and side.ids.name == name):  # Such ids are spelt differently.
+                _require_agreement(column, first)
+    _require_columns(columns, sources, (data if sources.samples is None else sheets)[0].ids.table)
+    return SampleSheet({name: column for name, column in columns.items() if name in sources.roles})
+
+
+def _require_columns(found: dict[str, Column], sources: Sheets, table: Table) -> None:
+    if absent := [name for name in sources.roles if name not in found]:
         present = listing(filter(None, table.names or []))
         hint = " (is --samples missing?)" if sources.samples is None else ""
         raise InputError(
             f"{table.label} lacks {count(len(absent), 'column')} that the options name{hint}: "
             f"{listing(absent)}. Its columns are {present or 'unnamed'}."
         )
-    return SampleSheet({name: column for name, column in columns.items() if name in sources.roles})
 
 
 def _require_agreement(a: Column, b: Column) -> None:

@@ -1,49 +1,72 @@
-"""Comparing the alleles that new genotypes count with those that a model counted."""
+"""Finding a model's variants among new genotypes, which may be named and counted differently."""
 
-import numpy as np
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
 
-from mcreg.arrays import Bools
 from mcreg.data.schema import Schema
 from mcreg.errors import InputError, count, listing
 from mcreg.io.log import Log
 from mcreg.io.variables import Variables
+from mcreg.io.variants import Variant
 
-_UNKNOWN = ("0", ".")  # PLINK writes these for an allele that no sample has.
+
+def with_variants(schema: Schema, variants: list[Variant | None]) -> Schema:
+    """The schema with the variants that its predictors count, if they all count one."""
+    if not all(variants):
+        return schema
+    ids, positions, counted, other = map(list, zip(*filter(None, variants), strict=True))
+    return replace(
+        schema, counted_alleles=counted, other_alleles=other, variant_ids=ids,
+        variant_positions=positions,
+    )  # fmt: skip
 
 
-def match_alleles(
-    found: Variables, needed: Variables, schema: Schema, log: Log
-) -> tuple[Bools, set[str]]:
-    """Which of the model's predictors are counted by their other allele, and which cannot be read.
+def match_variants(
+    found: Variables, schema: Schema, used: set[str], log: Log
+) -> tuple[Variables, set[str]]:
+    """The columns under the model's names, and the names of those that count the other allele."""
+    new = {name: each for name, each in zip(found.columns, found.variants, strict=True) if each}
+    facts: list[Any] = [schema.variant_ids, schema.variant_positions]
+    facts += [schema.counted_alleles, schema.other_alleles]
+    if not (new and all(facts)):
+        named_with_alleles = all(name in new and name != new[name].id for name in used)
+        if schema.counted_alleles or (new and not named_with_alleles):
+            log.notice("unknown_alleles", source=None if new else found.table.label)
+        return found, set()
+    by_key = defaultdict(list)
+    for name, each in new.items():
+        for key in each.keys:
+            by_key[key].append(name)
+    columns, flipped, unlike = {}, set(), {}
+    for name, trained in zip(schema.predictors, map(Variant, *facts), strict=True):
+        rivals = [name] * (name in new) + [each for key in trained.keys for each in by_key[key]]
+        if match := _match(name, trained, {each: new[each] for each in rivals}):
+            columns[name] = found.columns[match]
+            flipped |= {name} if new[match].is_flipped(trained) else set()
+        elif rivals and name in used:
+            unlike[name] = new[rivals[0]], trained
+    _require_none(unlike, found.table.label)
+    if flipped:
+        log.notice("flipped_alleles", source=found.table.label, count=len(flipped))
+    return Variables(found.table, columns), flipped
 
-    A variant with other alleles than in training is an error if it is among the `needed` ones.
-    """
-    table, swapped, unlike = found.table, np.zeros(len(schema.predictors), bool), {}
-    if not (table.alleles and schema.counted_alleles and schema.other_alleles):
-        if table.alleles or schema.counted_alleles:
-            log.notice("unknown_alleles", source=None if table.alleles else table.label)
-        return swapped, set()
-    trained = zip(schema.predictors, schema.counted_alleles, schema.other_alleles, strict=True)
-    for j, (name, counted, other) in enumerate(trained):
-        if name not in found.columns:
-            continue
-        first, second = table.alleles[found.columns[name]]
-        if _agree(first, counted) and _agree(second, other):
-            continue
-        if _agree(first, other) and _agree(second, counted):
-            swapped[j] = True
-        else:
-            unlike[name] = f"{first}/{second} here and {counted}/{other} in training"
-    if refused := [name for name in unlike if name in needed.columns]:
+
+def _match(name: str, trained: Variant, rivals: dict[str, Variant]) -> str | None:
+    """Of the variants with its id or position, the only one with its alleles."""
+    alike = [each for each in rivals if rivals[each].is_flipped(trained) is not None]
+    same_id = [each for each in alike if rivals[each].id == trained.id]
+    same_counted = [each for each in same_id if rivals[each].counted == trained.counted]
+    narrowed = ([name] * (name in alike), same_id, same_counted, alike)
+    return next((each[0] for each in narrowed if len(each) == 1), None)
+
+
+def _require_none(unlike: dict[str, tuple[Variant, Variant]], label: str) -> None:
+    for new, trained in unlike.values():
+        here, there = ("/".join(filter(None, each[2:])) for each in (new, trained))
         raise InputError(
-            f"{table.label} has other alleles for {count(len(refused), 'variant')} that the model "
-            f"uses: {listing(refused)}. The first has {unlike[refused[0]]}. If they are on the "
-            "other strand, mend them with `plink --flip`."
+            f"{label} has other alleles for {count(len(unlike), 'variant')} that the model uses: "
+            f"{listing(unlike)}. The first has {here} here and {there} in training. If they are "
+            "on the other strand, mend them with `plink --flip`. To do without them, give "
+            "--ignore with their names, and --impute mean."
         )
-    if swapped.any():
-        log.notice("flipped_alleles", source=table.label, count=int(swapped.sum()))
-    return swapped, set(unlike)
-
-
-def _agree(a: str, b: str) -> bool:
-    return a.upper() == b.upper() or a in _UNKNOWN or b in _UNKNOWN

@@ -30,7 +30,7 @@ class Ids:
     @property
     def labels(self) -> list[str]:
         """Two columns are joined by an underscore, as PLINK joins them."""
-        parts = [self.table.labels(j) for j in self.columns]
+        parts = [self.table.labels(j) for j in self.columns] or [[]]
         return parts[0] if len(parts) == 1 else list(map("_".join, zip(*parts, strict=True)))
 
     @property
@@ -102,7 +102,9 @@ def own_ids(
     found = replace(found, reserved=found.reserved.union(family))
     named = [j for j in table.text if is_id_name(table.name(j)) and table.name(j) not in variables]
     if option == "none":  # Numbers are then variables, which text and a .fam's ids never are.
-        named = [j for j in named if table.has_words(j) or table.alleles]
+        named = [
+            j for j in named if table.has_words(j) or (table.only_variables and table.variants)
+        ]
     if chosen := _chosen_columns(table, option):
         named = [j for j in named if not table.has_fractions(j)]
         return replace(found, reserved=found.reserved.union(named), chosen=True).at(*chosen)

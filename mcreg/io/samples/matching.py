@@ -1,7 +1,6 @@
 """Pairing the rows of two tables, by their ids or else by position."""
 
 import re
-from collections.abc import Collection
 from typing import Literal
 
 import numpy as np
@@ -27,18 +26,18 @@ def pair(
     left: Ids,
     right: Ids,
     match: str,
-    replicated: Collection[str],
+    groups: str | None,
     log: Log,
     extent: Extent = "same",
 ) -> tuple[Ints, Ints]:
     """The rows of each table that belong together, in the order of `left`.
 
-    Ids may repeat in a column that `replicated` names. `extent` is that of the right table.
+    Ids may repeat in the column `groups`. `extent` is that of the right table.
     """
     a, b, spare = left.table, right.table, extent == "more"
     if comparable(left, right):
         if match != "position":
-            return _join(left, right, match, replicated, log, extent)
+            return _join(left, right, match, groups, log, extent)
         if not _in_one_order(left.labels, right.labels):
             log.notice("different_orders", first=a.label, second=b.label)
     elif match == "common" and not spare:
@@ -89,7 +88,7 @@ def _by_position(left: Ids, right: Ids, match: str, spare: bool) -> tuple[Ints, 
 
 
 def _join(
-    left: Ids, right: Ids, match: str, replicated: Collection[str], log: Log, extent: Extent
+    left: Ids, right: Ids, match: str, groups: str | None, log: Log, extent: Extent
 ) -> tuple[Ints, Ints]:
     a, b, spare = left.table, right.table, extent == "more"
     labels = left.labels, right.labels
@@ -105,10 +104,8 @@ def _join(
     if len(only_a) == len(in_a) and not spare and suggestion(a, b):
         raise _mismatch(left, right, only_a, only_b, match, spare)
     # Ids may repeat in one table, but not in both, where nothing would tell the rows apart.
-    a_repeats = len(in_a) < len(a) and left.name in replicated
-    b_repeats = (
-        len(in_b) < len(b) and right.name in replicated and extent == "same" and not a_repeats
-    )
+    a_repeats = len(in_a) < len(a) and left.name == groups
+    b_repeats = len(in_b) < len(b) and right.name == groups and extent == "same" and not a_repeats
     if a_repeats and here == there:
         return np.arange(len(a)), np.arange(len(a))
     for ids, distinct, allowed in ((left, in_a, a_repeats), (right, in_b, b_repeats)):

@@ -13,7 +13,7 @@ class InModelOrder(StoredMatrix):
     def __init__(
         self, values: StoredMatrix, available: Ints, swapped: Bools, schema: Schema
     ) -> None:
-        """`available` says which predictor each column of `values` is. The others read as 0.
+        """`available` says which predictor each column of `values` is. The others are missing.
 
         `swapped` marks the predictors for which `values` counts the model's other allele.
         """
@@ -29,6 +29,6 @@ class InModelOrder(StoredMatrix):
             np.subtract(2, values, out=values, where=self._swapped[known])
         if present.all():
             return values
-        whole = np.zeros((rows.size, columns.size))
+        whole = np.full((rows.size, columns.size), np.nan)
         whole[:, present] = values
         return whole

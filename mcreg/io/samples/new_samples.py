@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,19 +12,31 @@ import numpy as np
 from mcreg.arrays import Floats, Ints
 from mcreg.data.compact import Matrix
 from mcreg.data.dataset import Dataset
+from mcreg.data.read_plan import TablePlan
 from mcreg.data.schema import Schema
 from mcreg.data.storage import StoredMatrix, stored
 from mcreg.errors import InputError, count, listing, repeated
 from mcreg.io.header_detection import settle_header
 from mcreg.io.headings import is_id_name, made_unique
 from mcreg.io.log import Log
+from mcreg.io.patterns import expanded, is_pattern
 from mcreg.io.read import is_path, read
 from mcreg.io.samples.alignment import Sheets, Side, align
-from mcreg.io.samples.alleles import match_alleles
-from mcreg.io.samples.extremes import check_codes, check_covariate_codes, check_totals
+from mcreg.io.samples.alleles import match_variants
+from mcreg.io.samples.codes import check_codes, check_covariate_codes
 from mcreg.io.samples.ids import Ids, own_ids
+from mcreg.io.samples.loose import loose_keys
 from mcreg.io.samples.model_order import InModelOrder
-from mcreg.io.samples.preparing import rename_repeats, require_distinct_names, tidy, upright
+from mcreg.io.samples.preparing import (
+    fill_below_limit,
+    plan_of,
+    rename_repeats,
+    require_distinct_names,
+    tidy,
+    upright,
+)
+from mcreg.io.samples.sample_sheet import SampleSheet
+from mcreg.io.samples.totals import check_totals
 from mcreg.io.samples.values import read_values
 from mcreg.io.table import Table
 from mcreg.io.variables import Variables
@@ -33,13 +47,14 @@ from mcreg.options.reading import Values
 
 @dataclass(frozen=True)
 class NewSamples:
-    data: Dataset  # with a column for each of the model's predictors, and with no responses
-    available: Ints  # the predictors that the file holds; the other columns are 0
+    data: Dataset  # with a column for each predictor and no responses; a new level is NaN in z
+    available: Ints  # the predictors that the file holds; the other columns are NaN
     truth: Floats | None  # NaN where a response is unknown
     given: Floats | None
     rows: Ints  # the rows of X that these samples are
     ids: list[str] | None
     notices: list[Notice]
+    by_row: bool  # whether the source of X had a row for each sample
 
     @property
     def labels(self) -> list[str]:
@@ -53,6 +68,7 @@ def read_new_samples(
     """Only the predictors at the places `used` need to be there."""
     log, roles = Log(), schema.covariates
     labels = tuple(filter(None, (*roles, schema.id_column, *schema.id_column.split(","))))
+    labels += tuple(name for plan in schema.plans.values() for name in (plan.long or ())[:2])
     sources = {"truth": request.truth, "given": request.given}
     tables = {"x": read(x_source, "x", files, labels)}
     for name, source in sources.items():
@@ -62,57 +78,133 @@ def read_new_samples(
             sheet = ("--given-sheet", own_sheet) if name == "given" else None
             tables[name] = read(source, "y", files, labels, sheet)
             tables[name].label = tables[name].label if is_path(source) else name
-    own = [
-        _ids(table, "x" if name == "x" else "y", schema, files, log)
-        for name, table in zip(tables, upright(tables, files, log), strict=True)
-    ]
+    files, plans, own = _with_patterns_expanded(files, tables.values()), {}, []
+    for name, table in tables.items():
+        role = "x" if name == "x" else "y"
+        plans[name] = _plan(table, role, schema, files)
+        other = next((each for each in tables.values() if each is not table), None)
+        tables[name] = upright(table, role, plans[name], other, files, log)
+        own.append(_ids(tables[name], role, plans[name], schema, files, log))
     if not own[0].columns and own[0].table.inner_gaps:  # Only position says which row is which.
         own[0].table.restore_gaps(len(own[0].table.inner_gaps))
     partial = own.pop() if "given" in tables else None
     joined = align(own, _sheets(request.samples, schema, files), files, log, partial)
     sides = dict(zip(tables, joined.sides, strict=True))
     x_side = sides.pop("x")
-    x, available, needed = _predictors(x_side, schema, used, files, log)
-    y = {name: _responses(side, schema, files, log) for name, side in sides.items()}
+    joined.sheet.require_complete(roles, joined.names)
+    found = x_side.variables("x", roles, plans["x"], files, log)
+    x, available, needed = _predictors(found, x_side.rows, schema, used, request, files, log)
+    y = {name: _responses(side, schema, plans[name], files, log) for name, side in sides.items()}
     if not files.keep_extremes:
         if "truth" in y:  # A total would distort the scores, but not the other predictions.
             check_totals(joined, needed, y["truth"][:, ~np.isnan(y["truth"]).all(axis=0)])
         for name in (name for name in roles if name not in schema.levels):
             check_covariate_codes(joined.sheet.columns[name], name, log)
-    z = joined.sheet.code(schema.terms, schema.levels, x_side.rows.size)
+    z = _covariates(joined.sheet, schema, x_side.rows.size, request, log)
     data, rows = Dataset.of(x, np.empty((len(z), 0)), z), x_side.ids.table.positions[x_side.rows]
+    by_row = not (tables["x"].transposed or plans["x"].long)
     return NewSamples(
-        data, available, y.get("truth"), y.get("given"), rows, joined.samples, log.notices
+        data, available, y.get("truth"), y.get("given"), rows, joined.samples, log.notices, by_row
     )
 
 
+def _with_patterns_expanded(files: ReadOptions, tables: Iterable[Table]) -> ReadOptions:
+    if not any(map(is_pattern, files.ignore)):
+        return files
+    names = [
+        name for each in tables for name in (each.names or []) + own_ids(each, files.id).labels
+    ]
+    return replace(files, ignore=expanded(files.ignore, dict.fromkeys(names)))
+
+
+def _plan(table: Table, role: str, schema: Schema, files: ReadOptions) -> TablePlan:
+    """The options, and any step of the training table's plan that this table is seen to need."""
+    asked, trained = plan_of(files, role), schema.plans.get(role, TablePlan())
+    known, names = set(schema.predictors if role == "x" else schema.responses), table.names or []
+    in_rows = known.isdisjoint(names) and any(map(known.intersection, table.text.values()))
+    long = trained.long if set(trained.long or ()) <= set(names) else None
+    transposed = asked.transposed or (trained.transposed and in_rows)
+    blocks = transposed and set(expanded(trained.columns or (), names)) <= set(names)
+    return TablePlan(
+        asked.long or long, asked.columns or (trained.columns if blocks else None), transposed,
+        asked.below_limit or trained.below_limit, trained.limits,
+    )  # fmt: skip
+
+
+def _covariates(
+    sheet: SampleSheet, schema: Schema, n: int, request: Prediction, log: Log
+) -> Floats:
+    z = sheet.code(schema.terms, schema.levels, n)
+    for name, samples in sheet.unseen(schema.levels).items():
+        unseen = sorted(set(compress(sheet.labels(name, True), samples)))
+        if not request.new_levels:
+            raise InputError(
+                f"{sheet.columns[name].table.label}, column '{name}': the model was not fitted "
+                f"with {listing(unseen)}. Its levels are {listing(schema.levels[name])}. To "
+                "predict at the average of those, give --new-levels average."
+            )
+        z[np.ix_(samples, np.array([term.covariate == name for term in schema.terms], bool))] = (
+            np.nan
+        )
+        log.notice("new_levels", column=name, levels=unseen, count=int(samples.sum()))
+    return z
+
+
 def _predictors(
-    side: Side, schema: Schema, used: Ints, files: ReadOptions, log: Log
-) -> tuple[StoredMatrix, Ints, Matrix]:
+    found: Variables, rows: Ints, schema: Schema, used: Ints, request: Prediction,
+    files: ReadOptions, log: Log,
+) -> tuple[StoredMatrix, Ints, Matrix]:  # fmt: skip
     """X in the model's order, the places of the columns that could be read, and the used ones.
 
     The predictors that the model does not use serve the diagnostics alone, so they may be faulty.
     """
-    names = schema.predictors
-    found = _by_name(side.variables("x", schema.covariates, files, log), names, "x", log)
-    needed = found.only([names[j] for j in used], "that the model uses")
-    swapped, unlike = match_alleles(found, needed, schema, log)
-    remedy = "Fill it in, or fit the model with --impute mean."
-    values = needed.matrix(side.rows, None if schema.imputes else remedy)
+    names, wanted = schema.predictors, [schema.predictors[j] for j in used]
+    found, flipped = match_variants(_by_name(found, names, "x", log), schema, set(wanted), log)
+    found, needed = _needed(found, names, wanted, request, files, log)
+    remedy = None if schema.imputes or request.impute else "Fill it in, or give --impute mean."
+    values = needed.matrix(rows, remedy)
     if not files.keep_extremes:
-        check_codes(needed, values, side.rows, log)
-    gaps = stored(values, as_it_is=True).missing_cells
-    if gaps:
+        check_codes(needed, values, rows, log, predictors=True)
+    if gaps := stored(values, as_it_is=True).missing_cells:
         log.notice("imputed_values", source=found.table.label, count=int(gaps))
-    readable = {name for name, j in found.columns.items() if j not in found.table.faults} - unlike
-    available = np.flatnonzero([name in readable for name in names])
-    x = found.only([names[j] for j in available], "").matrix(side.rows)
-    return InModelOrder(stored(x, as_it_is=True), available, swapped, schema), available, values
+    sound = {name for name, j in found.columns.items() if j not in found.table.faults}
+    available = np.flatnonzero([name in sound or name in needed.columns for name in names])
+    x = stored(found.only([names[j] for j in available], "").matrix(rows), as_it_is=True)
+    swapped = np.array([name in flipped for name in names])
+    return InModelOrder(x, available, swapped, schema), available, values
 
 
-def _responses(side: Side, schema: Schema, files: ReadOptions, log: Log) -> Floats:
+def _needed(
+    found: Variables, names: list[str], wanted: list[str], request: Prediction, files: ReadOptions,
+    log: Log,
+) -> tuple[Variables, Variables]:  # fmt: skip
+    """The variables under the model's names, and those of them that it uses."""
+    if found.columns.keys() >= set(wanted):
+        return found, found.only(wanted, "")
+    loose = _loosely_named(found, names)
+    if len(loose.columns) > len(found.columns.keys() & names):
+        if files.match != "loose":
+            advice = "The names match apart from case, punctuation, or a prefix or suffix: give "
+            found.only(wanted, "that the model uses", f"{advice}--match loose.")
+        log.notice("names_matched_loosely", source=found.table.label)
+        found = loose
+    present = [name for name in wanted if name in found.columns]
+    advice = "To give such a predictor its training mean, give --impute mean." * bool(present)
+    wanted = present if request.impute and present else wanted
+    return found, found.only(wanted, "that the model uses", advice)
+
+
+def _loosely_named(found: Variables, names: list[str]) -> Variables:
+    model, here = loose_keys(names, list(found.columns))
+    columns = dict(zip(here, found.columns.values(), strict=True))
+    pairs = zip(names, model, strict=True)
+    return Variables(found.table, {name: columns[key] for name, key in pairs if key in columns})
+
+
+def _responses(side: Side, schema: Schema, plan: TablePlan, files: ReadOptions, log: Log) -> Floats:
     """A table of responses in the model's order. A column that it lacks is missing throughout."""
-    found = _by_name(side.variables("y", schema.covariates, files, log), schema.responses, "y", log)
+    found = side.variables("y", schema.covariates, plan, files, log)
+    found = _by_name(found, schema.responses, "y", log)
     present = [name for name in schema.responses if name in found.columns]
     others = found.without(set(present)).columns
     found = found.only(present or schema.responses, "that the model predicts")
@@ -127,7 +219,9 @@ def _responses(side: Side, schema: Schema, files: ReadOptions, log: Log) -> Floa
     return y
 
 
-def _ids(table: Table, role: str, schema: Schema, files: ReadOptions, log: Log) -> Ids:
+def _ids(
+    table: Table, role: str, plan: TablePlan, schema: Schema, files: ReadOptions, log: Log
+) -> Ids:
     names = schema.predictors if role == "x" else schema.responses
     known = set(names)
     settle_header(table, names)
@@ -141,6 +235,7 @@ def _ids(table: Table, role: str, schema: Schema, files: ReadOptions, log: Log) 
         )
     tidy(table, role, known.union(schema.covariates), files, log)
     _match_names(table, role, names, schema, log)
+    fill_below_limit(table, plan, log)
     option = files.id or schema.id_column or None
     if table.names is None and table.width == len(names) and not table.has_words(0):
         option = files.id or "none"  # The file has no column to spare for a row counter.
@@ -177,10 +272,10 @@ def _match_names(table: Table, role: str, names: list[str], schema: Schema, log:
 def _sheets(samples: Any, schema: Schema, files: ReadOptions) -> Sheets:
     """`samples` is a sheet, or the values of the covariates as `covariates` takes them."""
     roles, replicated = schema.covariates, schema.id_column or None
-    if samples is None or not roles:
+    if samples is None or not (roles or files.subset):
         return Sheets(None, [], roles, replicated)
     if is_path(samples) or isinstance(samples, dict) or hasattr(samples, "columns"):
-        return Sheets(samples, [], roles, replicated)
+        return Sheets.read(samples, roles, replicated, files)
     if np.ndim(samples) not in (1, 2):
         raise InputError("--samples must be a table, or hold a row of covariates for each sample.")
     names = Values(samples).names("covariates")

@@ -12,7 +12,7 @@ from mcreg.arrays import Ints
 from mcreg.errors import InputError, listing, repeated
 from mcreg.io.frames import from_columns
 from mcreg.io.log import Log
-from mcreg.io.samples.alignment import Sheets, Side, read_sheet
+from mcreg.io.samples.alignment import Sheets, Side, sheet_ids
 from mcreg.io.samples.ids import Ids
 from mcreg.io.samples.linking import link
 from mcreg.io.samples.matching import comparable, pair
@@ -54,7 +54,7 @@ class StoredSamples:
     def column(self, source: Any, name: str, files: ReadOptions) -> tuple[list[str], list[Notice]]:
         """A sheet's column as text, with an entry for each sample, and the notices of the join."""
         own, log = self._side(), Log()
-        sheet = read_sheet(Sheets(source, [], (name,)), [own.ids], files, Log())
+        sheet = sheet_ids(Sheets.read(source, (name,), None, files), [own.ids], files, Log())
         assert sheet
         if (j := sheet.table.find(name)) is None:
             present = listing(filter(None, sheet.table.names or []), 10)
@@ -110,7 +110,7 @@ class StoredSamples:
         unusable = set(repeated(listed)).difference(labels)
         for ids, names in ((own.ids, set(files.ignore)), (sheet, unusable)):
             ids.table.drop_rows([row for row, label in enumerate(ids.labels) if label in names])
-        here, there = pair(own.ids, sheet, files.match, [own.ids.name], Log(), "more")
+        here, there = pair(own.ids, sheet, files.match, own.ids.name or None, Log(), "more")
         found = np.full(len(labels), -1)
         found[own.ids.table.positions[here]] = there
         return found[own.rows]
@@ -124,7 +124,7 @@ class StoredSamples:
             )
         which = lengths.index(len(sheet.table)) if len(sheet.table) in lengths else 0
         blank = Ids(self._table({"": pd.Series(np.zeros(lengths[which]))}))
-        here, there = pair(blank, sheet, files.match, (), log, "more")
+        here, there = pair(blank, sheet, files.match, None, log, "more")
         found = np.full(lengths[which], -1)
         found[here] = there
         return found[self.rows[which]]

@@ -1,60 +1,95 @@
 """Making a table ready to join: samples in rows, distinct names, and nothing that is ignored."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
+from mcreg.data.read_plan import TablePlan
 from mcreg.errors import InputError, as_typed, count, listing, repeated
-from mcreg.io.annotation import PLINK_HEADER, plink_columns
 from mcreg.io.headings import is_id_name, made_unique
+from mcreg.io.layouts import annotation_of, blank_codes, layout_of
+from mcreg.io.limits import smallest_values, substitute
 from mcreg.io.log import Log
+from mcreg.io.long_form import widened
+from mcreg.io.patterns import expanded
 from mcreg.io.samples.ids import own_ids
 from mcreg.io.table import Table
 from mcreg.io.transposing import transposed, turned
 from mcreg.io.variables import MOST_SUGGESTED
+from mcreg.io.variants import names_of
 from mcreg.options import ReadOptions
 
 
-def upright(tables: dict[str, Table], files: ReadOptions, log: Log) -> list[Table]:
-    """The table x and any tables of responses, with their samples in rows."""
-    for table in tables.values():
-        if (
-            table.names is None
-            and table.label.endswith(".fam")
-            and table.width >= len(PLINK_HEADER)
-        ):
-            traits = range(2, table.width - len(PLINK_HEADER) + 2)
-            table.names, table.first_row = [*PLINK_HEADER, *(f"PHENO{k}" for k in traits)], None
-            table.text[1] = table.cells(1)
-    for role, table in tables.items():
-        if files.transpose in ("x" if role == "x" else "y", "both") and not table.transposed:
-            log.ignored_samples |= _ignore_columns(table, files, log)
-            others = [other for other in tables.values() if other is not table]
-            tables[role] = transposed(table, others[0] if others else None, files, log)
-    return list(tables.values())
+def plan_of(files: ReadOptions, role: str) -> TablePlan:
+    long, columns = files.setting("long", role), files.setting("columns", role)
+    return TablePlan(long, columns, files.is_transposed(role), files.below_limit)
+
+
+def upright(
+    table: Table, role: str, plan: TablePlan, other: Table | None, files: ReadOptions, log: Log
+) -> Table:
+    """X or a table of responses, with a row for each sample. `other` has the same samples."""
+    if plan.long:
+        table = widened(table, plan.long, role)
+    layout = layout_of(table)
+    variants = layout.variants(table) if layout and layout.variants and role == "x" else None
+    if layout:
+        blank_codes(table, layout)
+    if (plan.transposed or (layout and layout.transposed)) and not (table.transposed or plan.long):
+        log.ignored_samples |= _ignore_columns(table, files, log)
+        columns = plan.columns and named_columns(table, role, plan.columns)
+        table = transposed(table, role, other, columns, files, log)
+        if variants and table.names:
+            table.names[1:] = names_of(list(filter(None, variants)))
+            variants = [None, *variants]
+    table.variants = table.variants or variants
+    return table
+
+
+def named_columns(table: Table, role: str, entries: tuple[str, ...]) -> tuple[str, ...]:
+    names = dict.fromkeys(table.names or [])
+    if absent := [name for name in expanded(entries, names) if name not in names]:
+        raise InputError(
+            f"--{role}-columns names {listing(absent)}, which {table.label} lacks. Its columns "
+            f"are {listing(filter(None, names), 10) or 'unnamed'}."
+        )
+    return expanded(entries, names)
+
+
+def fill_below_limit(table: Table, plan: TablePlan, log: Log) -> TablePlan:
+    """The plan gains the limits that it lacked, so that they stay the same for new samples."""
+    if not plan.below_limit or not isinstance(table.values, np.ndarray):
+        return plan
+    limits = smallest_values(table) | (plan.limits or {})
+    if cells := substitute(table, plan.below_limit, limits):
+        half = plan.below_limit == "half"
+        log.notice("below_limit", source=table.label, count=cells, half=half)
+    return replace(plan, limits=limits)
 
 
 def upright_sheet(sheet: Table, roles: Collection[str], samples: list[str]) -> Table:
     """A sample sheet, transposed if its rows have the roles or its columns the samples."""
+    if layout := layout_of(sheet):
+        blank_codes(sheet, layout)
     header, first = set(sheet.names or []), sheet.cells(0)
     lists_roles = not set(roles).isdisjoint(first)
     lists_samples = 2 * len(header.intersection(samples)) > len(samples)
     if not header.isdisjoint(roles) or not (lists_roles or lists_samples):
         return sheet
-    new = turned(sheet, list(range(1, sheet.width)), first, None)
+    new = turned(sheet, list(range(1, sheet.width)), first, ReadOptions())
     rows = zip(*map(sheet.cells, range(1, sheet.width)), strict=True)
     new.text |= {j: list(cells) for j, cells in enumerate(rows, 1)}
     return new
 
 
 def tidy(table: Table, role: str, needed: Collection[str], files: ReadOptions, log: Log) -> None:
-    """Drop what --ignore names, and PLINK's leading columns unless they are `needed`."""
+    """Drop what --ignore names, and a layout's annotation unless it is `needed`."""
     _ignore_columns(table, files, log)
-    if role != "samples":
-        columns = [j for j in plink_columns(table, role == "y") if table.name(j) not in needed]
-        if columns:
-            log.notice("plink_columns", source=table.label, columns=list(map(table.name, columns)))
-            table.drop_columns(columns)
+    layout = None if role == "samples" else layout_of(table)
+    if layout and (columns := annotation_of(table, layout, role, needed)):
+        log.notice("plink_columns", source=table.label, columns=list(map(table.name, columns)))
+        table.drop_columns(columns)
     _ignore_rows(table, files, log)
     if role != "samples":
         _require_no_row_of_text(table)
@@ -87,11 +122,14 @@ def require_ignored(files: ReadOptions, log: Log) -> None:
 
 def _ignore_columns(table: Table, files: ReadOptions, log: Log) -> set[str]:
     """Drop the columns that --ignore names, and return their names."""
-    found = set(files.ignore).intersection(table.names or [])
+    entries = {entry.removeprefix("column:"): entry for entry in files.ignore}
+    entries |= {entry: entry for entry in files.ignore}
+    found = entries.keys() & set(table.names or [])
     if columns := [j for j, name in enumerate(table.names or []) if name in found]:
         if len(columns) == table.width:
             raise InputError(f"--ignore leaves no columns in {table.label}.")
-        log.ignored |= found
+        log.ignored |= set(map(entries.__getitem__, found))
+        log.ignored_columns |= found.intersection(files.ignore)
         table.form.append(f"{count(len(columns), 'row' if table.transposed else 'column')} ignored")
         table.drop_columns(columns)
     return found
@@ -118,7 +156,8 @@ def _ignore_rows(table: Table, files: ReadOptions, log: Log) -> None:
 
 def _require_no_row_of_text(table: Table) -> None:
     """Such a row is a second header, or in a transposed table a column of annotation."""
-    words = table.faults.rows[table.faults.are_words & (table.faults.columns > 0)]
+    faults, of_text = table.faults, [0, *filter(table.has_words, table.faults.counts)]
+    words = faults.rows[faults.are_words & ~np.isin(faults.columns, of_text)]
     suspects = np.unique(words) if table.transposed else np.unique(words[words == 0])
     rows = [row for row in suspects.tolist() if np.isnan(table.values[row, 1:]).all()]
     if rows and np.count_nonzero(~np.isnan(table.values[-1])) > 1:

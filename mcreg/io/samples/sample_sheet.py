@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from unicodedata import normalize
 
 import numpy as np
 
-from mcreg.arrays import Floats, Ints
+from mcreg.arrays import Bools, Floats, Ints
 from mcreg.data.covariates import Term
-from mcreg.errors import InputError, as_typed, listing
+from mcreg.errors import InputError, as_typed, count
 from mcreg.io.numbers import as_labels, is_integer
 from mcreg.io.table import Table
 from mcreg.io.variables import Variables
 
 MOST_LEVELS = 1000  # Each level is a dense column of every fit.
+_MOST_LISTED = 20  # An error lists so many samples to leave out.
+_SHORTEST_SHARED_CODE, _SHORTEST_CODE = 1e7, 1e10  # Measurements are seldom such whole numbers.
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,15 @@ class Column:
     def missing(self) -> set[str]:
         """The marks for a missing label. "None" is not one, as it is often a treatment."""
         return set(self.table.notation.missing) - {"None"}
+
+    @property
+    def gaps(self) -> Bools:
+        if self.index in self.table.text:
+            missing = self.missing
+            return np.array([cell in missing for cell in self.cells], bool)
+        gaps = np.isnan(self.table.values[:, self.index])
+        gaps[list(self.table.faults.in_column(self.index))] = False
+        return gaps[self.rows]
 
     def texts(self) -> list[str]:
         """The cells in one spelling, whatever their decimal mark. A missing value is empty."""
@@ -60,6 +72,34 @@ class SampleSheet:
             for name, column in self.columns.items()
             if name != "id"
         }
+
+    def require_complete(self, names: Iterable[str], samples: list[str]) -> None:
+        """Refuse gaps in these columns, with the option that leaves out all their samples."""
+        gaps = {name: np.flatnonzero(self.columns[name].gaps) for name in names}
+        for name in (name for name in gaps if gaps[name].size):
+            rows, column = np.unique(np.concatenate(list(gaps.values()))), self.columns[name]
+            option = as_typed("--ignore", dict.fromkeys(samples[row] for row in rows))
+            if rows.size > _MOST_LISTED or len(set(samples)) < len(samples):
+                option = as_typed("--subset", [f"{each}!=NA" for each in gaps if gaps[each].size])
+            cell = column.cells[gaps[name][0]]
+            raise InputError(
+                f"{column.place(gaps[name][0])}: a value is missing{f' ({cell!r})' * bool(cell)}. "
+                f"Fill it in, or rename it if it is a level. To leave out the "
+                f"{count(rows.size, 'sample')} with such gaps, give {option}."
+            )
+
+    def require_quantity(self, name: str) -> None:
+        """Refuse a slope for codes, such as the barcodes of chips or dates written as 20240131."""
+        column = self.columns[name]
+        values = column.table.values[column.rows, column.index]
+        shared = 2 * np.unique(values).size <= values.size
+        least = _SHORTEST_SHARED_CODE if shared else _SHORTEST_CODE
+        if least <= values.min() > values.max() / 10 and not (values % 1).any():
+            raise InputError(
+                f"{column.place(0)}: {values[0]:.0f} looks like a code, and not like a "
+                f"quantity. If it is one, give {as_typed('--categorical', [name])}. To fit a "
+                "slope, give --keep-extremes."
+            )
 
     def numbers(self, name: str, if_faulty: str = "") -> Floats:
         column = self.columns[name]
@@ -107,15 +147,14 @@ class SampleSheet:
             )
         return levels
 
+    def unseen(self, levels: dict[str, list[str]]) -> dict[str, Bools]:
+        """For each factor that has values outside its `levels`, the samples with those."""
+        found = {name: ~np.isin(self.labels(name, True), levels[name]) for name in levels}
+        return {name: samples for name, samples in found.items() if samples.any()}
+
     def code(self, terms: list[Term], levels: dict[str, list[str]], n: int) -> Floats:
         """The covariates of the n samples as a matrix, with a column for each term."""
         labels = {name: np.array(self.labels(name, True)) for name in levels}
-        for name, known in levels.items():
-            if unseen := sorted(set(labels[name].tolist()) - set(known)):
-                raise InputError(
-                    f"{self.columns[name].table.label}, column '{name}': the model was not fitted "
-                    f"with {listing(unseen)}. Its levels are {listing(known)}."
-                )
         z = np.empty((n, len(terms)))
         for j, term in enumerate(terms):
             name = term.covariate

@@ -1,0 +1,43 @@
+"""Values below a detection limit, which laboratories write as <0.63 or as <LOD."""
+
+import numpy as np
+import pyarrow.compute as pc
+
+from mcreg.arrays import Bools
+from mcreg.errors import InputError
+from mcreg.io.faults import Faults
+from mcreg.io.numbers import NUMBER
+from mcreg.io.table import Table
+
+_SIGN, _LIMIT = r"^(<=?|≤)\s*", r"(L?LO[DQR]|[MI]?[DQR]L|L\.O\.[DQ]\.?)"
+_CELL = rf"(?i){_SIGN}({NUMBER}|{_LIMIT})$|^(below ?{_LIMIT}|BDL|BLO[DQ]|BLQ)$"
+SHARES = {"half": 0.5, "limit": 1.0}
+
+
+def below_limit(faults: Faults) -> Bools:
+    return np.array(pc.match_substring_regex(faults.cells, _CELL), bool)
+
+
+def smallest_values(table: Table) -> dict[str, float]:
+    least = np.fmin.reduce(table.values[:], axis=0).tolist()
+    return {table.name(j) or str(j): value for j, value in enumerate(least) if value == value}
+
+
+def substitute(table: Table, rule: str, limits: dict[str, float]) -> int:
+    """Replace each such cell, and count them. `limits` serves those that state no number."""
+    if not (found := table.faults.where(below_limit(table.faults))).rows.size:
+        return 0
+    stated, _ = table.notation.parse(pc.replace_substring_regex(found.cells, _SIGN, ""))
+    smallest = np.array([limits.get(table.name(j) or str(j), np.nan) for j in range(table.width)])
+    values = np.where(np.isnan(stated), smallest[found.columns], stated)
+    unusable = np.isnan(values) | ((values <= 0) & (rule == "half"))
+    for i in np.flatnonzero(unusable):
+        cause = "has no value to take for its limit. Leave it out with --ignore"
+        if values[i] <= 0:
+            cause = (
+                f"has the limit {values[i]:g}, of which half is no less. Give --below-limit limit"
+            )
+        place = table.place(found.rows[i], found.columns[i])
+        raise InputError(f"{place}: this variable {cause}.")
+    table.set_cells(found.rows, found.columns, SHARES[rule] * values)
+    return found.rows.size

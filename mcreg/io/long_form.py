@@ -1,0 +1,70 @@
+"""Tables with a row for each sample and variable."""
+
+from dataclasses import replace
+from itertools import islice, product
+
+import numpy as np
+import pandas as pd
+
+from mcreg.errors import InputError, as_typed, listing
+from mcreg.io.headings import suggests_ids
+from mcreg.io.table import Table
+from mcreg.resources import require_memory
+
+_LEADING = 20  # The three columns are sought among so many.
+
+
+def widened(table: Table, names: tuple[str, ...], role: str) -> Table:
+    """The table with a row for each id and a column for each variable, as they first appear."""
+    if absent := [name for name in names if table.find(name) is None]:
+        raise InputError(
+            f"--{role}-long names {listing(absent)}, which {table.label} lacks. Its columns are "
+            f"{listing(filter(None, table.names or []), 10) or 'unnamed'}."
+        )
+    *keys, j = map((table.names or []).index, names)
+    (rows, ids), (columns, variables) = (
+        pd.factorize(np.array(table.labels(k), object)) for k in keys
+    )
+    for key, codes, labels in zip(keys, (rows, columns), (ids, variables), strict=True):
+        if (empty := np.flatnonzero((labels == "")[codes])).size:
+            raise InputError(f"{table.place(empty[0], key)}: the name is empty. Fill it in.")
+    if (twice := np.flatnonzero(pd.Index(rows * len(variables) + columns).duplicated())).size:
+        raise InputError(
+            f"{table.place(twice[0], j)} is a second value of '{variables[columns[twice[0]]]}' for "
+            f"'{ids[rows[twice[0]]]}'. Keep one row for each sample and variable."
+        )
+    require_memory(8.0 * len(ids) * len(variables), f"Widening {table.label}")
+    values = np.full((len(ids), 1 + len(variables)), np.nan)
+    values[rows, 1 + columns] = table.values[:, j]
+    faults = table.faults.where(table.faults.columns == j)
+    faults = replace(faults, rows=rows[faults.rows], columns=1 + columns[faults.rows])
+    wide = Table(
+        table.label, [*table.form, "long form"], [names[0], *variables], values, table.notation,
+        {0: ids.tolist()}, faults, indexed=True, ordered=table.ordered, only_variables=True,
+        sha256=table.sha256,
+    )  # fmt: skip
+    wide.parse_text([0])
+    return wide
+
+
+def advice(table: Table, role: str) -> str:
+    """The option that would read the table, if two of its columns cross to name each row."""
+    leading = [j for j in range(min(table.width, _LEADING)) if table.name(j)]
+    codes = {j: pd.factorize(np.array(table.cells(j), object))[0] for j in leading}
+    levels = {j: int(codes[j].max()) + 1 for j in leading}
+    keys = [j for j in leading if 1 < levels[j] < len(table)]
+    ids = [j for j in keys if suggests_ids(table.name(j))] + [j for j in keys if table.has_words(j)]
+
+    def combinations(a: int, b: int) -> int:
+        return pd.unique(codes[a] * levels[b] + codes[b]).size
+
+    for i, k in product(islice(ids, 3), sorted(keys, key=lambda j: not table.has_words(j))):
+        if levels[i] * levels[k] < 2 * len(table) == 2 * combinations(i, k):
+            measured = [j for j in leading if j not in (i, k) and not table.has_words(j)]
+            if varying := [j for j in measured if combinations(i, j) > levels[i]]:
+                names = map(table.name, (i, k, max(varying, key=levels.__getitem__)))
+                return (
+                    f"{table.label} looks like a long table, with a row for each sample and "
+                    f"variable. If it is, give {as_typed(f'--{role}-long', names)}."
+                )
+    return ""

@@ -1,0 +1,20 @@
+"""Lists of names, in which an entry that is no name is a shell pattern."""
+
+import re
+from collections.abc import Collection, Iterable
+from fnmatch import translate
+
+
+def is_pattern(entry: str) -> bool:
+    return not set(entry).isdisjoint("*?[")
+
+
+def expanded(entries: Iterable[str], names: Collection[str]) -> tuple[str, ...]:
+    """The entries with each pattern replaced by its matches. One that has none stays as it is."""
+    found: list[str] = []
+    for entry in entries:
+        patterned = is_pattern(entry) and entry not in names
+        found += list(filter(re.compile(translate(entry)).match, names if patterned else ())) or [
+            entry
+        ]
+    return tuple(dict.fromkeys(filter(None, found)))

@@ -1,0 +1,57 @@
+"""Which of the joined samples are used: those that --subset asks for and --ignore does not name."""
+
+import numpy as np
+
+from mcreg.arrays import Bools
+from mcreg.errors import InputError, listing
+from mcreg.io.log import Log
+from mcreg.io.samples.sample_sheet import Column
+from mcreg.options import ReadOptions
+
+
+def in_subset(columns: dict[str, Column], files: ReadOptions, n: int, log: Log) -> Bools:
+    """A sample needs one of the wanted values of each column, and none of the unwanted ones."""
+    kept = np.ones(n, bool)
+    for name in dict.fromkeys(each.column for each in files.conditions):
+        own = [each for each in files.conditions if each.column == name]
+        has = np.array([_has(columns[name], name, each.value) for each in own])
+        wanted = np.array([each.wanted for each in own])
+        kept &= (has[wanted].any(axis=0) | ~wanted.any()) & ~has[~wanted].any(axis=0)
+    if not kept.any():
+        raise InputError("No sample meets every condition of --subset.")
+    if not kept.all():
+        log.notice("subset", count=int(kept.sum()), total=n)
+    return kept
+
+
+def _has(column: Column, name: str, value: str) -> Bools:
+    """A value that no row has is refused, since a misspelling would leave out nothing."""
+    everywhere = Column(column.table, column.index, np.arange(len(column.table)))
+    texts = np.array(everywhere.texts())
+    found = texts == ("" if value in column.missing else value)
+    if not column.table.has_words(column.index):
+        found |= column.table.values[:, column.index] == column.table.notation.parse([value])[0]
+    if not found.any() and value not in column.missing:
+        raise InputError(
+            f"--subset names '{value}', which the column '{name}' of {column.table.label} lacks. "
+            f"Its values are {listing(dict.fromkeys(texts.tolist()), 10)}."
+        )
+    return found[column.rows]
+
+
+def not_ignored(names: list[str], are_ids: bool, files: ReadOptions, log: Log) -> Bools:
+    """`names` are those that notices print, which are row numbers unless they `are_ids`."""
+    entries = {entry: entry if are_ids else entry.removeprefix("row:") for entry in files.ignore}
+    present = set(names).intersection(entries.values())
+    found = {entry for entry in entries if entries[entry] in present}
+    for entry in sorted(() if are_ids else found.intersection(log.ignored_columns)):
+        raise InputError(
+            f"--ignore names '{entry}', which is both a row and a column. Give --ignore "
+            f"row:{entry} for the one, or --ignore column:{entry} for the other."
+        )
+    found -= log.ignored
+    log.ignored |= found
+    log.ignored_samples |= found if are_ids else set()
+    return (
+        ~np.isin(names, [entries[entry] for entry in found]) if found else np.ones(len(names), bool)
+    )
