@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -30,6 +30,12 @@ class PathFit(FittedModel):
     variances: dict[str, float]  # those that the loss estimates, by their names in path.csv
     judgement: Judgement | None = None
 
+    # The columns of `row` that are not real numbers, with the Arrow types that they load as.
+    COLUMN_TYPES: ClassVar[dict[str, str]] = {
+        "penalty": "string", "nonzero": "int64", "predictors": "int64", "converged": "bool",
+        "iterations": "int64", "df": "int64",
+    }  # fmt: skip
+
     @property
     def diverged(self) -> bool:
         return self.kkt == np.inf
@@ -40,9 +46,5 @@ class PathFit(FittedModel):
         row = {key: self.parameters[key] for key in Setting.COLUMNS}
         row |= {"nonzero": nonzero, "predictors": predictors, "objective": self.objective}
         row |= {"kkt": self.kkt, "converged": self.converged, "iterations": self.iterations}
-        return (
-            row
-            | self.variances
-            | (vars(self.judgement) if self.judgement else {})
-            | self.parameters
-        )
+        row |= self.variances | (vars(self.judgement) if self.judgement else {})
+        return row | self.parameters

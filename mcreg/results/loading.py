@@ -19,6 +19,7 @@ import pyarrow.csv
 from mcreg.arrays import Floats
 from mcreg.data.schema import Schema
 from mcreg.errors import InputError
+from mcreg.estimators.path_fit import PathFit
 from mcreg.io.table import clean
 from mcreg.penalties import members
 from mcreg.results.effect_files import EFFECTS, read_effects
@@ -37,13 +38,14 @@ _OF_NUMBERS = (
     "compare_predictions",
 )  # fmt: skip
 _INDEXED = {"folds": "string", "plot_samples": "string"} | dict.fromkeys(_OF_NUMBERS, "double")
+# The columns that are not real numbers, beside those that `PathFit` declares.
 _TEXT = (
-    "penalty", "fold", "predictor", "response", "method", "model", "metric", "rival_predictor",
+    "fold", "predictor", "response", "method", "model", "metric", "rival_predictor",
     "rival_response", "correlates",
 )  # fmt: skip
-_WHOLE = ("nonzero", "predictors", "iterations", "repeat", "n", "df", "replicate", "differing")
+_WHOLE = ("repeat", "n", "replicate", "differing")
 _TYPES = dict.fromkeys(_TEXT, "string") | dict.fromkeys(_WHOLE, "int64")
-_TYPES |= dict.fromkeys(("converged", "clear", "selected"), "bool")
+_TYPES |= dict.fromkeys(("clear", "selected"), "bool")
 
 
 def read_result(folder: Path) -> Tables:
@@ -143,8 +145,8 @@ def _join_plot_tables(
 
 def _read_table(stream: IO[bytes], name: str) -> pd.DataFrame:
     header = [clean(cell) for cell in next(csv.reader(codecs.iterdecode(stream, "utf-8-sig")))]
-    indexed = _INDEXED.get(name)
-    types = [indexed or _TYPES.get(column, "double") for column in header]
+    indexed, known = _INDEXED.get(name), _TYPES | PathFit.COLUMN_TYPES
+    types = [indexed or known.get(column, "double") for column in header]
     labels = 2 if name == "compare_predictions" else 1
     types[:labels], places = ["string"] * labels, [str(j) for j in range(len(header))]
     stream.seek(0)

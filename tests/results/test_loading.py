@@ -14,6 +14,7 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 import mcreg
+from mcreg.estimators.path_fit import PathFit
 
 pytestmark = pytest.mark.usefixtures("here")
 # These folders hold simulated data, as each released version stored them.
@@ -63,6 +64,16 @@ def test_the_sentences_of_an_earlier_format_are_migrated():
     page = loaded.report()
     assert page.count(no_signal) == 1 and "One sample of X.csv is odd." in page
     assert "'s7'" not in page and "Missing responses were left out" in page
+
+
+@pytest.mark.parametrize("command", [mcreg.fit, mcreg.cv])
+def test_a_new_column_of_the_path_needs_only_the_fit_to_declare_it(monkeypatch, command):
+    added, row = {"flag": True, "status": "fine", "whole": 3, "real": 2.0}, PathFit.row
+    monkeypatch.setattr(PathFit, "row", lambda fit: row(fit) | added)
+    for column, kind in {"flag": "bool", "status": "string", "whole": "int64"}.items():
+        monkeypatch.setitem(PathFit.COLUMN_TYPES, column, kind)
+    fresh = command(X, Y, tau="inf", n_lambda=2, out="out")
+    assert_frame_equal(mcreg.load("out").path[list(added)], fresh.path[list(added)])
 
 
 def resave(file, change, digits=17):
