@@ -29,12 +29,12 @@ def naming(code: str, names: list[str], which: Bools, **fields: Any) -> Iterator
 def about_data(training: LabelledData, scaling: Scaling, limits: TrainingRange) -> Iterator[Notice]:
     data, schema = training.data, training.schema
     observed, adjusted = (~np.isnan(data.y)).sum(axis=0), bool(schema.terms)
-    if missing := data.y.size - int(observed.sum()):
+    if missing := data.y.size - observed.sum():
         yield Notice("missing_responses", count=missing, percent=100 * missing / data.y.size)
     scarce = observed < min(_FEW_VALUES, len(data.y) / 2)
     yield from naming("scarce_responses", schema.responses, scarce, fewest=_FEW_VALUES)
     if missing := data.x.missing_cells:
-        yield Notice("missing_predictors", count=int(missing))
+        yield Notice("missing_predictors", count=missing)
     yield from naming("constant_responses", schema.responses, ~scaling.y_varies, adjusted=adjusted)
     yield from naming(
         "constant_predictors", schema.predictors, ~scaling.x_varies, adjusted=adjusted
@@ -66,11 +66,11 @@ def about_model(training: LabelledData, model: Model, scaling: Scaling) -> Itera
         "concavity" in penalty_type(name).supported_options for name in members(model.penalty)
     )
     if concave and not model.concavity and not 1 / 3 < scaling.x_pooled_sd < 3:
-        yield Notice("unsuitable_concavity", variance=float(scaling.x_pooled_sd**2))
+        yield Notice("unsuitable_concavity", variance=scaling.x_pooled_sd**2)
 
 
 def about_unscored(y: Floats, predictions: Floats) -> Iterator[Notice]:
     """Count the samples that not even the empty model could predict out of fold."""
     unscored = np.isnan(predictions).any(axis=0) & ~np.isnan(y)
-    if samples := int(unscored.any(axis=1).sum()):
+    if samples := unscored.any(axis=1).sum():
         yield Notice("unscored_samples", count=samples)

@@ -42,9 +42,9 @@ def notices(effects: Effects, training: LabelledData, sheet: SheetOptions) -> It
     yield from naming("untested_responses", schema.responses, untested, fewest=FEWEST_UNITS)
     units = data.weighted().group_count
     if units < _SMALL_STUDY and effects.by_least_squares < effects.responses.size:
-        yield Notice("small_study", count=int(units))
+        yield Notice("small_study", count=units)
     if aliased := np.isnan(effects.estimate[np.ix_(effects.predictors, effects.responses)]).sum():
-        yield Notice("aliased_effects", count=int(aliased))
+        yield Notice("aliased_effects", count=aliased)
     unused = {
         "foldid": sheet.name("foldid"),
         "variances": data.error_variance is not None,

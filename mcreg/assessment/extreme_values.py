@@ -47,8 +47,8 @@ def about_extreme_values(
     if found:
         found.sort(reverse=True)
         cells = [
-            Notice("extreme_cell", column=name, value=float(v), sample=who, distance=float(d))
-            for d, name, who, v in found[:_NAMED_CELLS]
+            Notice("extreme_cell", column=name, value=value, sample=who, distance=distance)
+            for distance, name, who, value in found[:_NAMED_CELLS]
         ]
         columns, samples = ([row[j] for row in found] for j in (1, 2))
         yield Notice(

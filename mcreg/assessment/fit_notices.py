@@ -27,9 +27,9 @@ def about_paths(paths: Paths, model: Model, grid: Grid) -> Iterator[Notice]:
     fits, chosen, lambdas = paths.fits, paths.chosen, paths.lambdas
     yield from _about_variances(fits[0], model, grid, paths.scaling)
     if diverged := sum(fit.diverged for fit in fits):
-        yield Notice("diverged", count=int(diverged))
+        yield Notice("diverged", count=diverged)
     if failures := sum(not fit.converged for fit in fits) - diverged:
-        yield Notice("unconverged", count=int(failures), total=len(fits))
+        yield Notice("unconverged", count=failures, total=len(fits))
     whole_grid = len(lambdas) * len({fit.setting for fit in fits})
     if LOSSES[model.loss].has_error_variance and len(fits) < whole_grid:
         yield Notice("no_minimum")
@@ -49,11 +49,11 @@ def about_search(
     yield from naming("responses_constant_in_a_fold", training.schema.responses, in_a_fold)
     yield from about_unscored(training.data.y, search.empty_predictions)
     if diverged := sum(curve.diverged for each in search.penalties for curve in each.curves):
-        yield Notice("diverged", count=int(diverged))
+        yield Notice("diverged", count=diverged)
     yield from _about_variances(winner.best.points[0].model, model, grid, scaling)
     points = [point for each in search.penalties for point in each.unconverged]
     if failures := sum(point.failures for point in points):
-        yield Notice("unconverged", count=int(failures), points=len(points))
+        yield Notice("unconverged", count=failures, points=len(points))
     if any(each.cut_short for each in search.penalties):
         yield Notice("look_ahead_cut_short")
     if not (signal := beats_empty_model(search, training.data)):

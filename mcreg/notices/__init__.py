@@ -13,7 +13,7 @@ from mcreg.notices.wording import Audience, worded
 
 
 class Notice:
-    """The fields are plain values, as JSON has them. A list of clauses holds further notices."""
+    """The fields are JSON's values or NumPy's scalars. A list of clauses holds further notices."""
 
     def __init__(self, code: str, **fields: Any) -> None:
         self.code, self.fields = code, fields
@@ -24,10 +24,15 @@ class Notice:
                 value = Notice(**value)
             if isinstance(value, Notice):
                 return value.to_json(private)
-            return list(map(plain, value)) if isinstance(value, list) else value
+            if isinstance(value, list):
+                return list(map(plain, value))
+            return value.item() if hasattr(value, "item") else value
 
         kept = self.fields.keys() - (set() if private else PRIVATE_FIELDS)
         return {"code": self.code} | {k: plain(v) for k, v in self.fields.items() if k in kept}
+
+    def __repr__(self) -> str:
+        return f"Notice({self.code!r}: {self.text(Audience.PYTHON)})"
 
     def without_ids(self) -> Notice:
         return Notice(**self.to_json(private=False))

@@ -57,3 +57,13 @@ def test_a_script_can_test_run_json_for_a_notice(run, here):
     assert details["missing_responses"]["count"] == 3 and "unconverged" in details
     assert len(stored["notices"]) == len(details)
     assert "`max_iter`" in result.summary() and "--max-iter" in run("summary out").stdout
+
+
+def test_numpy_scalars_are_stored_as_plain_values():
+    notice = Notice("constant_responses", names=[np.str_("a")], adjusted=np.True_, n=np.int64(2))
+    stored = json.loads(json.dumps(notice.to_json()))
+    assert stored == {"code": "constant_responses", "names": ["a"], "adjusted": True, "n": 2}
+
+
+def test_a_notice_shows_its_code_and_its_sentence_at_the_prompt():
+    assert repr(Notice("largest_tau")).startswith("Notice('largest_tau': The best tau is")
