@@ -12,7 +12,6 @@ from mcreg.api.job import DataJob
 from mcreg.api.result import CvResult, Result
 from mcreg.assessment import data_notices, fit_notices, plot_data, tables
 from mcreg.data.scaling import Scaling
-from mcreg.data.steps import MeanImputation
 from mcreg.estimators.base import FittedModel
 from mcreg.estimators.coefficients import Factored
 from mcreg.estimators.components import components, with_scores
@@ -99,7 +98,7 @@ def _result(
     training, limits = job.training, TrainingRange.of(job.training.data)
     schema = replace(
         training.schema,
-        steps=(MeanImputation(scaling.x.mean),) if job.options[InputOptions].impute else (),
+        steps=scaling.steps_for(gaps=bool(job.options[InputOptions].impute)),
         x_unit=scaling.x_unit.tolist(),
         y_unit=scaling.y_scale.tolist(),
         phi=scaling.phi(training.data.error_variance).tolist(),

@@ -66,7 +66,11 @@ class Scaling:
         # The columns that the solver sees, and how many rows of its B belong to the terms.
         self.predictors, self.responses = _at_least_one(self.x_varies), _at_least_one(self.y_varies)
         self.fixed_rows = 1 + rank if np.isnan(data.y[:, self.responses]).any() else 0
-        self.steps: Steps = (MeanImputation(self.x.mean),) if data.x.missing_cells else ()
+        self.steps = self.steps_for(gaps=data.x.missing_cells > 0)
+
+    def steps_for(self, gaps: bool) -> Steps:
+        """The steps that were learnt. New samples may have `gaps` although training had none."""
+        return (MeanImputation(self.x.mean),) if gaps else ()
 
     @cached_property
     def x_pooled_sd(self) -> float:

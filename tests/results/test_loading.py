@@ -14,6 +14,8 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 import mcreg
+from mcreg.data.scaling import Scaling
+from mcreg.data.steps import MeanImputation
 from mcreg.estimators.path_fit import PathFit
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -131,3 +133,11 @@ def test_any_folder_name_works(here, monkeypatch, penalty, out):
         fresh = mcreg.fit(X, Y, penalty=penalty, tau=5, lambda_=0.1, out=out)
     assert np.array_equal(mcreg.load(out).coef(), fresh.coef())
     assert not Path("~").exists()
+
+
+def test_a_result_stores_the_steps_that_the_scaling_learnt(monkeypatch):
+    learnt = (MeanImputation(np.arange(X.shape[1]) + 0.5),)
+    monkeypatch.setattr(Scaling, "steps_for", lambda self, gaps: learnt)
+    mcreg.fit(X, Y, tau="inf", lambda_=0.1, out="out")
+    (stored,) = mcreg.load("out").schema.steps
+    assert stored.to_json() == learnt[0].to_json()
