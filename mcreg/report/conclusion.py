@@ -12,6 +12,8 @@ from mcreg.report import effects, findings, verdicts
 from mcreg.report.plots.subject import Subject
 from mcreg.results.kinds import CompareRecord, CvRecord, InferRecord, StabilityRecord, StudyRecord
 
+LEADING_NOTICE = "no_signal"  # It opens the report of a selected model, and is not repeated.
+
 
 @singledispatch
 def conclusion(record: Any, subject: Subject) -> Iterator[str]:
@@ -23,10 +25,9 @@ def conclusion(record: Any, subject: Subject) -> Iterator[str]:
             "mcreg cv selects one, and measures how well it predicts."
         )
         return
-    selected = record.is_selected(point)
-    if selected and (no_signal := record.notice("no_signal")):
-        yield no_signal.text(Audience.REPORT)
-    if selected:
+    if selected := subject.shows_selected:
+        if leading := record.notice(LEADING_NOTICE):
+            yield leading.text(Audience.REPORT)
         yield from _accuracy(subject)
     nonzero, used = subject.fit.b.size()
     which = "The model" if selected else "This report is not of a selected model. The model shown"
@@ -89,7 +90,7 @@ def _errors(subject: Subject) -> str:
         f" Its cross-validation error ({verdicts.measure(record)}) is {error:.3g}, against "
         f"{record.empty.error:.3g} for the empty model, which has no predictors."
     )
-    if record.is_selected(point) and (expected := record.expected_error) is not None:
+    if subject.shows_selected and (expected := record.expected_error) is not None:
         text += f" Corrected for the tuning, the error to expect on new samples is {expected:.3g}."
     return text
 

@@ -12,7 +12,7 @@ from mcreg.errors import InputError
 from mcreg.notices.wording import Audience
 from mcreg.options import Layout
 from mcreg.report import findings, fits, summary
-from mcreg.report.conclusion import conclusion
+from mcreg.report.conclusion import LEADING_NOTICE, conclusion
 from mcreg.report.html_tables import as_html, coefficient_tables, leading_tables
 from mcreg.report.methods import methods
 from mcreg.report.plots import KINDS
@@ -41,9 +41,8 @@ th, td { padding: .1rem 1.2rem .1rem 0; text-align: left } th { border-bottom: 1
 def page(subject: Subject, title: str | None) -> str:
     subject, result = replace(subject, names_samples=False), subject.result
     title, opening = escape(title or f"mcreg {result.command}"), list(conclusion(result, subject))
-    notices = [
-        text for each in result.notices if (text := each.text(Audience.REPORT)) not in opening
-    ]
+    told = LEADING_NOTICE if subject.shows_selected else None
+    notices = [each.text(Audience.REPORT) for each in result.notices if each.code != told]
     paragraph, references = methods(subject)
     parts = [
         f"<h1>{title}</h1>",
@@ -52,7 +51,7 @@ def page(subject: Subject, title: str | None) -> str:
         _section("Notes", notices),
         *_figures(subject),
         *(as_html(heading, table) for heading, table in coefficient_tables(subject).items()),
-        _details(subject.result),
+        _details(result),
         _section("Methods", [paragraph] * bool(paragraph)),
         _section("References", list(map(str, references))),
     ]

@@ -42,7 +42,7 @@ def leading_tables(result: Tables, subject: Subject) -> dict[str, pd.DataFrame]:
 @leading_tables.register
 def _of_a_model(record: Record, subject: Subject) -> dict[str, pd.DataFrame]:
     """The errors by response are kept for the selected model alone."""
-    if not (subject.point_if_any and record.is_selected(subject.point)):
+    if not subject.shows_selected:
         return {}
     whose = "Out-of-fold" if record.validated else "Training"
     return {f"{whose} errors by response": _by_response(subject)}
@@ -87,7 +87,7 @@ def _three_decimals(value: float) -> Decimal | None:
 
 
 def coefficient_tables(subject: Subject) -> dict[str, pd.DataFrame]:
-    if not (isinstance(subject.result, Record) and subject.point_if_any):
+    if not subject.point_if_any:
         return {}
     predictors, scaled = subject.record.schema.predictors, subject.scaled(subject.fit)
     b = subject.fit.slopes(len(predictors))[:, subject.columns]

@@ -173,7 +173,7 @@ def _tau_values(record: Record) -> Iterator[str]:
 
 def _model(subject: Subject) -> Iterator[str]:
     if point := subject.point_if_any:
-        if not subject.record.is_selected(point):
+        if not subject.shows_selected:
             yield f"The model reported here ({subject.describe(point)}) was chosen by the analyst."
         elif each := point.get("members"):
             parts = [f"{one['weight']:.2f} ({subject.describe(one)})" for one in each]
@@ -224,7 +224,7 @@ def _cv(record: CvRecord, subject: Subject, cite: Citations) -> Iterator[str]:
     yield from _model(subject)
     if record.tau_test:
         yield f"The best finite τ was compared with τ = ∞ by {_paired_test(TAU_TAIL, cite)}."
-    if record.is_selected(subject.point):
+    if subject.shows_selected:
         if record.expected_error is not None:
             ratio = ", and for the bias of a ratio to the variance" * (options["scale"] == "both")
             yield (

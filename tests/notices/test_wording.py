@@ -67,3 +67,13 @@ def test_numpy_scalars_are_stored_as_plain_values():
 
 def test_a_notice_shows_its_code_and_its_sentence_at_the_prompt():
     assert repr(Notice("largest_tau")).startswith("Notice('largest_tau': The best tau is")
+
+
+@pytest.mark.parametrize("selected", [True, False])
+def test_a_report_tells_of_no_signal_once(selected):
+    x, y = oracles.frames()
+    result = mcreg.cv(x, y, tau="inf", lambda_=[100, 50])
+    other = 150 - result.selected["lambda"]
+    page = result.report(lambda_=None if selected else other)
+    before, after = page.split(result.notice("no_signal").text())
+    assert ("<h2>Notes</h2>" in before) != selected and after

@@ -80,6 +80,10 @@ class Subject:
             return self.point
         return None
 
+    @property
+    def shows_selected(self) -> bool:
+        return bool(self.point_if_any) and self.record.is_selected(self.point)
+
     @cached_property
     def fit(self) -> FittedModel:
         return self.record.fit_at(self.point)
