@@ -20,7 +20,7 @@ class Components:
     scores: Floats  # samples × r
     x_loadings: Floats  # p × r
     y_loadings: Floats  # q × r
-    singular_values: Floats
+    shares: Floats  # of the squared norm of the scaled B
 
 
 def components(b: Factored, schema: Schema) -> Components:
@@ -36,7 +36,8 @@ def components(b: Factored, schema: Schema) -> Components:
     sign = np.sign(u[np.abs(u).argmax(axis=0), range(singular.size)])  # the largest is positive
     mixing = np.linalg.solve(triangle, rotation) * sign
     y_loadings = vt.T * sign * singular * y_unit
-    return Components(x_times_left @ mixing, left @ mixing + 0.0, y_loadings + 0.0, singular)
+    shares = singular**2 / np.square(singular).sum()
+    return Components(x_times_left @ mixing, left @ mixing + 0.0, y_loadings + 0.0, shares)
 
 
 def with_scores(fits: list[FittedModel], data: Dataset, scaling: Scaling) -> list[FittedModel]:

@@ -49,7 +49,7 @@ def _title(key: str) -> str:
 
 def _models(record: Record, shown: dict[str, dict[str, Any]], measures: list[str]) -> list[str]:
     """Make a table with a row for each point. A point without a penalty is the empty model."""
-    path = record.tables["path"]
+    path = record.path
     fits = {label: record.fit_at(point) for label, point in shown.items() if "penalty" in point}
     ranked = [fit.b.rank is not None for fit in fits.values()]
     keys = ["penalty"] * (path["penalty"].nunique() > 1)
@@ -59,18 +59,15 @@ def _models(record: Record, shown: dict[str, dict[str, Any]], measures: list[str
     for label, point in shown.items():
         fit = fits.get(label)
         nonzero, predictors = fit.b.size() if fit else (0, 0)
-        values = point | {
-            "rank": fit.b.rank if fit else 0,
-            "nonzero": nonzero,
-            "predictors": predictors,
-        }
+        rank = fit.b.rank if fit else 0
+        values = point | {"rank": rank, "nonzero": nonzero, "predictors": predictors}
         values |= {"lambda": "each"} if "lambdas" in point else {}
         rows.append([label, *(cell(values.get(key)) for key in keys)])
     return columns(rows)
 
 
 def _validation(record: CvRecord) -> list[str]:
-    cv, options = record.tables["cv"].query("converged"), record.options
+    path, options = record.path, record.options
     assert record.selected
     best = record.selected["min"]
     shown = {"min": best, "1se": record.selected["one_se"]}
@@ -82,13 +79,13 @@ def _validation(record: CvRecord) -> list[str]:
         )
     shown = {name + " (selected)" * (name == options["select"]): shown[name] for name in shown}
     rivals = {
-        f"best {penalty}": rows
-        for penalty, rows in cv.groupby("penalty", sort=False)
+        f"best {penalty}": path["penalty"] == penalty
+        for penalty in path["penalty"].unique()
         if penalty != best["penalty"] and "lambdas" not in best and not members
     }
-    if best["tau"] < np.inf and len(ordinary := cv[cv["tau"] == np.inf]):
-        rivals["best at tau = Inf"] = ordinary
-    shown |= {label: rows.loc[rows["error"].idxmin()].to_dict() for label, rows in rivals.items()}
+    if best["tau"] < np.inf:
+        rivals["best at tau = Inf"] = path["tau"] == np.inf
+    shown |= {label: point for label, rows in rivals.items() if (point := record.best_of(rows))}
     shown["empty model"] = vars(record.empty)
     table = _models(record, shown, ["weight"] * bool(members) + ["error", "se"])
     return [wrap("Measure: ", f"out-of-fold {verdicts.measure(record)}"), "", *table]
@@ -125,7 +122,7 @@ def _by_response(record: Record) -> list[str]:
 
 def _path(record: Record) -> list[str]:
     """Show the selected fit, or else the fits' sizes on as much of the grid as a screen holds."""
-    path, criterion = record.tables["path"], record.options["criterion"]
+    path, criterion = record.path, record.options["criterion"]
     if record.selected:
         point = path.loc[record.row_of(record.selected)].to_dict()
         label = f"least {criterion.upper()}" if criterion else "fit"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mcreg.results.record import Record, Tables
+from mcreg.results.record import Point, Record, Tables
 from mcreg.selection.scoring import METHOD_TAIL, TAU_TAIL, Score, margin, paired_difference
 
 SPREADSHEET_ROUNDING = 1e-5  # A key that was saved with fewer digits still names its fit.
@@ -47,6 +47,11 @@ class CvRecord(Record):
     @property
     def tau_test(self) -> TauTest | None:
         return TauTest(**test) if (test := self.run.get("covariance_model")) else None
+
+    def best_of(self, among: pd.Series) -> Point | None:
+        """The converged grid point with the least error among some rows of the path, if any."""
+        errors = self.errors[among].dropna()
+        return self.tables["cv"].loc[errors.idxmin()].to_dict() if len(errors) else None
 
     def margins(self, points: pd.DataFrame, reference: pd.Series) -> list[float]:
         """Half the width of the interval for each grid point's difference from the reference."""

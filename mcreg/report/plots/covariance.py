@@ -14,7 +14,7 @@ from mcreg.report.plots.rendering import Plot
 from mcreg.report.plots.scatter import dots
 from mcreg.report.plots.subject import Subject
 from mcreg.report.text import equation
-from mcreg.uncertainty.correlations import implied_by, pairwise
+from mcreg.uncertainty.residuals import implied_by, pairwise
 
 _RESPONSES, _LABELLED = 200, 30
 

@@ -52,20 +52,21 @@ def comparison(subject: Subject) -> Plot:
 
 
 def stability(subject: Subject) -> Plot:
-    run, table = subject.result.run, subject.result_as(StabilityRecord).frequencies
+    result = subject.result_as(StabilityRecord)
+    table, unit = result.frequencies, result.control.unit
     chosen, table = table["selected"].sum(), table.head(_BARS)
     if table.empty:
-        raise InputError(f"No half-sample kept any {run['unit']}.")
+        raise InputError(f"No half-sample kept any {unit}.")
     figure, (axes,) = panels(1, 1, 6.2, 1.2 + 0.16 * max(len(table), 5))
     axes.barh(
         range(len(table)), table["frequency"], color=np.where(table["selected"], COLOURS[0], GREY)
     )
-    axes.axvline(run["options"]["threshold"], color="black", ls="--", lw=0.8)
+    axes.axvline(result.options["threshold"], color="black", ls="--", lw=0.8)
     labels = (shortened(table[key], 24) for key in table.columns[:-2])
     names = list(map(" → ".join, zip(*labels, strict=True)))
     axes.set_yticks(range(len(table)), names, fontsize=7)
     axes.set(xlim=(0, 1), ylim=(len(table) - 0.4, -0.6), xlabel="Share of the half-samples")
-    figure.title = f"Stability selection: {count(chosen, run['unit'])} selected"
+    figure.title = f"Stability selection: {count(chosen, unit)} selected"
     figure.caption = "The dashed line is the threshold for selection."
     return figure
 

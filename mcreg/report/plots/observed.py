@@ -7,7 +7,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from mcreg.arrays import Ints
 from mcreg.errors import InputError
 from mcreg.report.plots.drawing import COLOURS, GREY, largest, panels
 from mcreg.report.plots.labels import shortened
@@ -15,11 +14,11 @@ from mcreg.report.plots.rendering import Plot
 from mcreg.report.plots.scatter import scatter_samples
 from mcreg.report.plots.subject import Subject
 from mcreg.report.text import evenly_spaced
+from mcreg.uncertainty.residuals import OUTLYING, outlying_distances
 
 _PANELS = 9
 _MARGINS = 0.5  # inches, for the title and the common label below the panels
-_OUTLYING, _MOST_OUTLIERS = 3.5, 3  # The limit is in robust standard deviations.
-_MAD_TO_SD = 1.4826
+_MOST_OUTLIERS = 3
 
 
 def observed(subject: Subject) -> Plot:
@@ -51,7 +50,7 @@ def observed(subject: Subject) -> Plot:
     figure.title = subject.describe(subject.point) + subsets
     figure.caption = (
         "A perfect prediction lies on the line. Rings mark the largest outliers, whose residuals "
-        f"are more than {_OUTLYING} robust standard deviations from the median."
+        f"are more than {OUTLYING} robust standard deviations from the median."
     )
     if len(names) < len(drawable) and not subject.responses:
         figure.caption += " The responses are taken evenly from the best predicted to the worst."
@@ -68,16 +67,9 @@ def _equal_axes(axes: Axes, values: pd.Series) -> None:
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
 
 
-def _outliers(residuals: pd.Series) -> Ints:
-    """Find the largest outliers. The median absolute deviation is not inflated by them."""
-    deviations = (residuals - residuals.median()).abs()
-    limit = _OUTLYING * _MAD_TO_SD * deviations.median() or np.inf
-    return largest(deviations.where(deviations > limit, 0).to_numpy(), _MOST_OUTLIERS)
-
-
 def _mark_outliers(axes: Axes, seen: pd.Series, predicted: pd.Series, named: bool) -> None:
     """Ring the outliers. A name goes on the inner side of its point, and clear of other names."""
-    rows = _outliers(seen - predicted)
+    rows = largest(outlying_distances(seen - predicted), _MOST_OUTLIERS)
     rows = rows[np.argsort(-seen.to_numpy()[rows])]
     x, y = predicted.to_numpy()[rows], seen.to_numpy()[rows]
     axes.plot(x, y, "o", ms=9, mfc="none", mec=COLOURS[1], label="outliers")

@@ -25,7 +25,7 @@ def paths(subject: Subject) -> Plot:
     path, chosen = subject.path.query("converged"), subject.point_if_any
     if members := chosen and chosen.get("members"):
         chosen = max(members, key=lambda each: each["weight"])
-    point = chosen or matching_rows(record.tables["path"], subject.choice).iloc[0].to_dict()
+    point = chosen or matching_rows(record.path, subject.choice).iloc[0].to_dict()
     for key in path[record.axes].drop(columns="lambda").dropna(axis=1):
         path = path[path[key] == point[key]]
     if len(path) < 2 or not path["nonzero"].any():

@@ -25,8 +25,7 @@ def scores(subject: Subject) -> Plot:
             "Fit one with --penalty nuclear or --rank.",
         )
     factors = components(b, subject.record.schema)
-    shares = factors.singular_values**2 / np.square(factors.singular_values).sum()
-    titles = [f"Component {k + 1} ({share:.1%} of ‖B‖²)" for k, share in enumerate(shares)]
+    titles = [f"Component {k + 1} ({share:.1%} of ‖B‖²)" for k, share in enumerate(factors.shares)]
     columns = [*factors.scores.T, np.arange(1, len(factors.scores) + 1)]
     figure, (axes,) = panels(1, 1, 5.8 if subject.color else 5, 4.2)
     scatter_samples(subject, [axes], [(columns[0], columns[1])])
