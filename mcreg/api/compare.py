@@ -14,13 +14,7 @@ from mcreg.assessment import data_notices, tables
 from mcreg.data.scaling import Scaling
 from mcreg.data.schema import LabelledData
 from mcreg.notices import Notice
-from mcreg.options import (
-    Comparison,
-    Grid,
-    Selection,
-    SheetOptions,
-    SolverOptions,
-)
+from mcreg.options import Comparison, Grid, Selection, SheetOptions, SolverOptions
 from mcreg.selection import comparison
 from mcreg.selection.methods import Method, Tuning, warning_notices
 from mcreg.selection.scoring import paired_difference
@@ -98,9 +92,8 @@ def _tables(
     for each in performances:
         name, score = each.name, each.score
         overall.append((name, score.error, score.se, *paired_difference(score, best)))
-        for (repeat, fold), choice in zip(
-            np.ndindex(score.by_fold.shape), each.choices, strict=True
-        ):
+        tests = np.ndindex(score.by_fold.shape)
+        for (repeat, fold), choice in zip(tests, each.choices, strict=True):
             test = {"method": name, "fold": labels[fold], "repeat": repeat + 1}
             grid_point = dict.fromkeys(tables.GRID_COLUMNS) | {"penalty": "", "nonzero": 0} | choice
             by_fold.append(test | {"error": score.by_fold[repeat, fold]} | grid_point)
@@ -111,11 +104,10 @@ def _tables(
         for each in performances
     }
     stacked = pd.concat(by_response, names=["method", None]).reset_index(0)
+    types = {"tau": float, "lambda": float, "rank": "Int64"}
     return {
         "compare": pd.DataFrame(overall, columns=columns),
-        "compare_folds": pd.DataFrame(by_fold).astype(
-            {"tau": float, "lambda": float, "rank": "Int64"}
-        ),
+        "compare_folds": pd.DataFrame(by_fold).astype(types),
         "compare_responses": stacked.reset_index(drop=True),
         "compare_predictions": pd.concat(predictions, names=["method", "id"]),
     }

@@ -7,12 +7,7 @@ from mcreg.api.job import TableJob
 from mcreg.api.public import Column, Names, Numbers, Place, Table, options_from, public
 from mcreg.api.result import Result
 from mcreg.estimators.requirements import require_room
-from mcreg.options import (
-    Grid,
-    Model,
-    Selection,
-    SolverOptions,
-)
+from mcreg.options import Grid, Model, Selection, SolverOptions
 from mcreg.selection.cross_validation import CrossValidated
 
 

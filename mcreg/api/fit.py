@@ -9,13 +9,7 @@ from mcreg.api.job import TableJob
 from mcreg.api.public import Column, Names, Numbers, Place, Table, options_from, public
 from mcreg.api.result import Result
 from mcreg.estimators.requirements import require_room
-from mcreg.options import (
-    Criterion,
-    Grid,
-    Model,
-    Selection,
-    SolverOptions,
-)
+from mcreg.options import Criterion, Grid, Model, Selection, SolverOptions
 from mcreg.selection.cross_validation import penalised_regression
 from mcreg.selection.methods import Method, Tuning
 
@@ -61,13 +55,8 @@ def fit(
 
 
 def _fit(job: TableJob) -> Result:
-    options, data = job.options, job.training.data
-    model, grid, solver, choice = (
-        options[Model],
-        options[Grid],
-        options[SolverOptions],
-        options[Criterion],
-    )
+    options, data, choice = job.options, job.training.data, job.options[Criterion]
+    model, grid, solver = options[Model], options[Grid], options[SolverOptions]
     require_room(data, model, folds=0)
     if choice.method:
         tuning = Tuning(model.scale, grid, Selection(seed=choice.seed), solver)

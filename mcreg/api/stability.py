@@ -14,12 +14,7 @@ from mcreg.assessment import data_notices
 from mcreg.data.schema import LabelledData
 from mcreg.estimators.requirements import require_room
 from mcreg.notices import Notice
-from mcreg.options import (
-    Grid,
-    Model,
-    SolverOptions,
-    Subsampling,
-)
+from mcreg.options import Grid, Model, SolverOptions, Subsampling
 from mcreg.selection.cross_validation import penalised_regression
 from mcreg.selection.stability import Frequencies, frequencies
 from mcreg.uncertainty.extrapolation import TrainingRange

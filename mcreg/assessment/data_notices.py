@@ -35,10 +35,9 @@ def about_data(training: LabelledData, scaling: Scaling, limits: TrainingRange) 
     yield from naming("scarce_responses", schema.responses, scarce, fewest=_FEW_VALUES)
     if missing := data.x.missing_cells:
         yield Notice("missing_predictors", count=missing)
-    yield from naming("constant_responses", schema.responses, ~scaling.y_varies, adjusted=adjusted)
-    yield from naming(
-        "constant_predictors", schema.predictors, ~scaling.x_varies, adjusted=adjusted
-    )
+    constant_x, constant_y = ~scaling.x_varies, ~scaling.y_varies
+    yield from naming("constant_responses", schema.responses, constant_y, adjusted=adjusted)
+    yield from naming("constant_predictors", schema.predictors, constant_x, adjusted=adjusted)
     duplicated = _duplicated_predictors(data, scaling.predictors)
     yield from naming("duplicated_predictors", schema.predictors, duplicated)
     yield from about_extreme_values(training, scaling, limits)
@@ -62,9 +61,8 @@ def about_model(training: LabelledData, model: Model, scaling: Scaling) -> Itera
         yield from naming("pure_noise_predictors", schema.predictors, noise)
     elif LOSSES[model.loss].has_error_variance and model.scale != "none" and variances is None:
         yield Notice("relative_error_variance")
-    concave = any(
-        "concavity" in penalty_type(name).supported_options for name in members(model.penalty)
-    )
+    penalties = map(penalty_type, members(model.penalty))
+    concave = any("concavity" in penalty.supported_options for penalty in penalties)
     if concave and not model.concavity and not 1 / 3 < scaling.x_pooled_sd < 3:
         yield Notice("unsuitable_concavity", variance=scaling.x_pooled_sd**2)
 

@@ -68,11 +68,10 @@ def about_dominant_samples(shares: pd.DataFrame, training: LabelledData) -> Iter
     weights, several = training.data.weights, len(training.schema.responses) > 1
     limits = np.maximum(_DOMINANT_MULTIPLE * weights / weights.sum(), _DOMINANT_SHARE)
     dominant = shares[shares["share"] > limits].sort_values("share", ascending=False)
-    if parts := [
-        Notice("share_of_error", sample=row.id, share=row.share, response=row.response * several)
-        for row in dominant.itertuples()
-    ]:
-        yield Notice("dominant_samples", shares=parts)
+    if not several:
+        dominant = dominant.assign(response="")
+    if facts := dominant.rename(columns={"id": "sample"}).to_dict("records"):
+        yield Notice("dominant_samples", shares=[Notice("share_of_error", **row) for row in facts])
 
 
 def _about_variances(fit: PathFit, model: Model, grid: Grid, scaling: Scaling) -> Iterator[Notice]:

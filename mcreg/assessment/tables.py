@@ -91,7 +91,7 @@ def cv_tables(
         "cv": by_point,
         "cv_folds": by_fold.reset_index(drop=True),
         "cv_responses": by_response,
-        "cv_predictions": pd.DataFrame(search.selected.predictions[0], samples, responses),
+        "cv_predictions": pd.DataFrame(predictions[0], samples, responses),
         "folds": pd.DataFrame(names[search.folds.assignment.T], samples, repeats),
     }
 
@@ -108,10 +108,8 @@ def component_tables(components: Components, training: LabelledData) -> Tables:
 
 def sample_shares(search: Search, training: LabelledData) -> pd.DataFrame:
     """Find each sample's share of the out-of-fold error, and the response that adds most to it."""
-    data = training.data
-    squares = sum(
-        squared_errors(data.y, each, data.weights) for each in search.selected.predictions
-    )
+    data, repeats = training.data, search.selected.predictions
+    squares = sum(squared_errors(data.y, each, data.weights) for each in repeats)
     squares = squares * response_weights(search.scaling)
     worst = np.array(training.schema.responses, object)[squares.argmax(axis=1)]
     shares = squares.sum(axis=1) / (squares.sum() or 1)

@@ -23,10 +23,8 @@ def judge(name: str, fit: PathFit, rss: float, problem: Problem) -> Judgement:
         df, saturated = rank * (min(rows, n) + q - rank), fit.b.rows is not None and rows >= n
     if not fit.converged or saturated or df > _SATURATION * n * cells / problem.samples:
         return Judgement(df, np.nan)
-    log_cells, log_size = (
-        math.log(max(cells, 3)),
-        np.log(max(problem.scaling.predictors.size * q, 2)),
-    )
+    log_cells = math.log(max(cells, 3))
+    log_size = np.log(max(problem.scaling.predictors.size * q, 2))
     c = {"aic": 2, "bic": log_cells, "gic": np.log(log_cells) * log_size}[name]
     return Judgement(df, float(np.log(max(rss, 1e-300)) + c * df / cells))
 

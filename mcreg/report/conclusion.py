@@ -36,11 +36,10 @@ def conclusion(record: Any, subject: Subject) -> Iterator[str]:
     size = f"{size}, with {count(nonzero, 'nonzero coefficient')}" if used else "no predictors"
     yield f"{which} ({subject.describe(point)}) uses {size}.{_errors(subject)}"
     if isinstance(record, CvRecord) and (verdict := verdicts.covariance_model(record, True)):
-        purpose = (
+        yield (
             "The covariance model, which has a finite τ, allows for measurement error in the "
-            "predictors."
+            f"predictors. {verdict}"
         )
-        yield f"{purpose} {verdict}"
 
 
 def _accuracy(subject: Subject) -> Iterator[str]:
@@ -50,17 +49,13 @@ def _accuracy(subject: Subject) -> Iterator[str]:
     r2, shown = table.set_index("response")["r2"].sort_values(), "shown " * bool(subject.responses)
     model = "the model with its covariates" if record.schema.terms else "the model"
     samples = "On held-out samples" if record.validated else "On the samples that it was fitted to"
+    text = f"{samples}, {model} explains {_share(r2.median())} of the variance of "
     if len(r2) == 1:
-        text = (
-            f"{samples}, {model} explains {_share(r2.iloc[0])} of the variance of '{r2.index[0]}'."
-        )
+        text += f"'{r2.index[0]}'."
     else:
-        text = (
-            f"{samples}, {model} explains {_share(r2.median())} of the variance of a typical "
-            f"response (the median R² of the {len(r2):,} {shown}responses). It does best on "
-            f"'{r2.index[-1]}' (R² = {r2.iloc[-1]:.2f}) and worst on '{r2.index[0]}' (R² = "
-            f"{r2.iloc[0]:.2f})."
-        )
+        best, worst = (f"'{r2.index[i]}' (R² = {r2.iloc[i]:.2f})" for i in (-1, 0))
+        text += f"a typical response (the median R² of the {len(r2):,} {shown}responses). "
+        text += f"It does best on {best} and worst on {worst}."
     if not record.validated:
         text += " New samples will usually be predicted less well; mcreg cv measures how well."
     elif len(r2) > 1 and table["r2_lower"].notna().any():

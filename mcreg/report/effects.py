@@ -1,7 +1,5 @@
 """The summary of `infer`."""
 
-import pandas as pd
-
 from mcreg.errors import count
 from mcreg.report.text import columns, wrap
 from mcreg.results.effect_files import CSV_ROWS, EFFECTS
@@ -15,28 +13,16 @@ P_AND_INTERVAL = (
 
 
 def heading(result: InferRecord) -> dict[str, str]:
-    methods = {
-        "least squares on all predictors": result.by_least_squares,
-        "least squares on selected predictors, with the responses' shared noise removed": (
-            result.tested[1] - result.by_least_squares
-        ),
-    }
+    stepwise = "least squares on selected predictors, with the responses' shared noise removed"
+    plain = result.by_least_squares
+    methods = {"least squares on all predictors": plain, stepwise: result.tested[1] - plain}
     used = {method: responses for method, responses in methods.items() if responses}
     shares = (f"for {count(responses, 'response')}, {method}" for method, responses in used.items())
     facts = {"Method": "; ".join(shares if len(used) > 1 else used)}
     if groups := result.options["groups"]:
-        facts["Groups"] = (
-            f"{result.independent_units:,} by '{groups}', each with a random intercept"
-        )
+        units = result.independent_units
+        facts["Groups"] = f"{units:,} by '{groups}', each with a random intercept"
     return facts
-
-
-def report_tables(result: InferRecord) -> dict[str, pd.DataFrame]:
-    """The tables of the HTML page, by their headings."""
-    titles = {"effects": "Effects", "predictors": "Predictors", "unresolved": "Unresolved effects"}
-    return {
-        title: result.tables[name] for name, title in titles.items() if len(result.tables[name])
-    }
 
 
 def verdict(result: InferRecord) -> str:
@@ -57,17 +43,10 @@ def body(result: InferRecord) -> list[str]:
             f"{row.lower:.3g} to {row.upper:.3g}", f"{row.p:.2g}", f"{row.q:.2g}",
             "yes" if row.selected else "no",
         ])  # fmt: skip
-    rest = [f"The rest are in {EFFECTS if len(table) > CSV_ROWS else 'effects.csv'}."] * (
-        len(table) >= len(rows)
-    )
-    return [
-        wrap("", verdict(result)),
-        "",
-        *columns(rows, 2),
-        *rest,
-        P_AND_INTERVAL,
-        *_unresolved(result),
-    ]
+    lines = [wrap("", verdict(result)), "", *columns(rows, 2)]
+    if len(table) >= len(rows):
+        lines.append(f"The rest are in {EFFECTS if len(table) > CSV_ROWS else 'effects.csv'}.")
+    return [*lines, P_AND_INTERVAL, *_unresolved(result)]
 
 
 def _unresolved(result: InferRecord) -> list[str]:

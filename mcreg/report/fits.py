@@ -72,11 +72,8 @@ def _validation(record: CvRecord) -> list[str]:
     best = record.selected["min"]
     shown = {"min": best, "1se": record.selected["one_se"]}
     if members := record.selected.get("members", []):
-        shown = (
-            {"blend": record.selected}
-            | {f"  member {i}": each for i, each in enumerate(members, 1)}
-            | shown
-        )
+        numbered = {f"  member {i}": each for i, each in enumerate(members, 1)}
+        shown = {"blend": record.selected} | numbered | shown
     shown = {name + " (selected)" * (name == options["select"]): shown[name] for name in shown}
     rivals = {
         f"best {penalty}": path["penalty"] == penalty

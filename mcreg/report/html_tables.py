@@ -9,7 +9,6 @@ from html import escape
 import numpy as np
 import pandas as pd
 
-from mcreg.report import effects
 from mcreg.report.plots.drawing import largest
 from mcreg.report.plots.subject import Subject
 from mcreg.report.text import cell, interval
@@ -58,7 +57,8 @@ def _comparison(result: CompareRecord, subject: Subject) -> dict[str, pd.DataFra
 
 @leading_tables.register
 def _inference(result: InferRecord, subject: Subject) -> dict[str, pd.DataFrame]:
-    return effects.report_tables(result)
+    titles = {"effects": "Effects", "predictors": "Predictors", "unresolved": "Unresolved effects"}
+    return {titles[name]: result.tables[name] for name in titles if len(result.tables[name])}
 
 
 @leading_tables.register
@@ -107,13 +107,11 @@ def as_html(heading: str, table: pd.DataFrame) -> str:
 
     def row(tag: str, values: list[object]) -> str:
         texts = [("yes" if v else "no") if isinstance(v, bool) else cell(v) for v in values]
-        cells = (
-            f"<{tag}{style}>{escape(t)}</{tag}>" for style, t in zip(styles, texts, strict=True)
-        )
+        styled = zip(styles, texts, strict=True)
+        cells = (f"<{tag}{style}>{escape(text)}</{tag}>" for style, text in styled)
         return f"<tr>{''.join(cells)}</tr>"
 
-    body = "\n".join(
-        row("td", values) for values in table.head(_ROWS).astype(object).to_numpy().tolist()
-    )
+    shown = table.head(_ROWS).astype(object).to_numpy().tolist()
+    body = "\n".join(row("td", values) for values in shown)
     caption = f"<caption>The first {_ROWS} of {len(table):,} rows.</caption>" * (len(table) > _ROWS)
     return f"<h2>{heading}</h2><table>{caption}{row('th', list(table.columns))}\n{body}</table>"

@@ -158,14 +158,10 @@ def _tau_values(record: Record) -> Iterator[str]:
     options, values = record.options, sorted(set(record.path["tau"]), reverse=True)
     if _loss_reference(options) != "mean-covariance":
         return
-    text = joined(list(map(typeset, values)))
+    text, unpenalised = joined(list(map(typeset, values))), options["penalty"] == "none"
     if len(values) > 1:
         yield f"The values of τ were {text}."
-    elif (
-        LOSSES[options["loss"]].estimates_tau
-        and options["penalty"] == "none"
-        and not options["tau"]
-    ):
+    elif LOSSES[options["loss"]].estimates_tau and unpenalised and not options["tau"]:
         yield "τ was estimated by maximum likelihood."
     else:
         yield f"τ was fixed at {text}."
@@ -261,11 +257,11 @@ def _compare(result: CompareRecord, subject: Subject, cite: Citations) -> Iterat
     if options["error_variance"] is not None:
         yield f"The known measurement-error variance was {typeset(options['error_variance'])}."
     yield (
-        f"Test errors were estimated by nested cross-validation. The outer loop was "
-        f"{_folds(result)}. "
-        f"Within each training set, {options['inner_folds']}-fold cross-validation selected "
-        f"{_RULES[options['select']]}. The error was the {verdicts.measure(result)}. Each "
-        f"method was compared with the best by {_paired_test(METHOD_TAIL, cite)}."
+        "Test errors were estimated by nested cross-validation. The outer loop was "
+        f"{_folds(result)}. Within each training set, {options['inner_folds']}-fold "
+        f"cross-validation selected {_RULES[options['select']]}. The error was the "
+        f"{verdicts.measure(result)}. Each method was compared with the best by "
+        f"{_paired_test(METHOD_TAIL, cite)}."
     )
 
 
@@ -288,8 +284,7 @@ def _infer(result: InferRecord, subject: Subject, cite: Citations) -> Iterator[s
     yield (
         "The p-values allowed for unequal variances and heavy tails, by a sandwich variance and a "
         "residual bootstrap. Effects were selected at a false discovery rate of "
-        f"{options['fdr']:g} "
-        f"by the Benjamini–Hochberg procedure{cite('false discovery rate')}."
+        f"{options['fdr']:g} by the Benjamini–Hochberg procedure{cite('false discovery rate')}."
     )
 
 

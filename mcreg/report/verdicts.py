@@ -44,10 +44,8 @@ def comparison(result: CompareRecord) -> str:
     if best == "empty":
         return "No method predicts better than the empty model, which has no predictors."
     clearly = "clearly" if table.loc["empty", "clear"] else "not clearly"
-    start = (
-        f"The method {best} has the least test error, and" if len(others) else f"The method {best}"
-    )
-    sentences = [f"{start} is {clearly} better than the empty model."]
+    least = " has the least test error, and" if len(others) else ""
+    sentences = [f"The method {best}{least} is {clearly} better than the empty model."]
     for clear, phrase in ((False, f"within noise of {best}"), (True, f"clearly worse than {best}")):
         if names := list(others.index[others["clear"] == clear]):
             subject = "The methods {} are" if len(names) > 1 else "The method {} is"
@@ -62,9 +60,8 @@ def stability(result: StabilityRecord) -> str:
     candidates = count(control.candidates, unit)
     kept = f"Each half-sample kept up to {control.per_half:,} of the {candidates}."
     if not selected:
-        return (
-            f"No {unit} was selected, because none was kept by {share} of the half-samples. {kept}"
-        )
+        reason = f"none was kept by {share} of the half-samples"
+        return f"No {unit} was selected, because {reason}. {kept}"
     return (
         f"{count(selected, unit)} {'was' if selected == 1 else 'were'} selected, having been kept "
         f"by at least {share} of the half-samples. {kept} The expected number of false selections "

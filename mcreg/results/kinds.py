@@ -140,9 +140,8 @@ class StudyRecord(Tables):
     def winners(self) -> dict[str, tuple[str, int]]:
         """For each error, the method whose median is most often the least, and how often."""
         table, found = self.tables["study"].dropna(subset="value"), {}
-        for metric, own in table[table["metric"].str.startswith("log_")].groupby(
-            "metric", sort=False
-        ):
+        errors = table[table["metric"].str.startswith("log_")]
+        for metric, own in errors.groupby("metric", sort=False):
             wins = own.loc[own.groupby("setting")["value"].idxmin(), "method"].value_counts()
             found[metric] = wins.index[0], wins.iloc[0]
         return found

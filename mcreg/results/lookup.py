@@ -48,8 +48,8 @@ def look_up(record: Record, choice: Choice) -> Point:
     if len(path) > 1:
         raise InputError(
             "This result has many fits and selects none.",
-            "Name one, as in "
-            f"{example_point(record)} (path.csv lists them all), or let mcreg cv choose.",
+            f"Name one, as in {example_point(record)} (path.csv lists them all), or let mcreg cv "
+            "choose.",
         )
     if not path["converged"].any():
         cause = "diverged" if np.isinf(path["kkt"]).any() else "needs a larger --max-iter"

@@ -134,11 +134,8 @@ class Record(Tables):
         if "method" in point:
             fixed, b = np.split(self.matrices["coefficients"], [len(self.schema.fixed)])
             return FittedModel(fixed, Sparse.of(b))
-        lambdas = (
-            [point["lambdas"][k] for k in self.schema.responses]
-            if "lambdas" in point
-            else [point["lambda"]]
-        )
+        own = point.get("lambdas")
+        lambdas = [own[name] for name in self.schema.responses] if own else [point["lambda"]]
         fits = {lam: self.fits[self.row_of(point | {"lambda": lam})] for lam in set(lambdas)}
         return by_response([fits[lam] for lam in lambdas], len(self.schema.predictors))
 

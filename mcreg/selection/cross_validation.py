@@ -39,7 +39,7 @@ class CrossValidated(Estimator):
     grid: Grid
     selection: Selection
     solver: SolverOptions
-    folds: Folds | None = None  # Random ones are drawn if there are none
+    folds: Folds | None = None  # Random ones are drawn if there are none.
 
     def fit(self, data: Dataset, workers: Workers = INLINE) -> FittedModel:
         search = self.search(data, workers)
@@ -79,9 +79,8 @@ def penalised_regression(
 ) -> PenalisedRegression:
     """The estimator for a model, with a pilot if the model needs one."""
     needs_pilot = model.adaptive or LOSSES[model.loss].needs_pilot
-    return PenalisedRegression(
-        model, grid, solver, Pilot(model, solver, seed) if needs_pilot else None
-    )
+    pilot = Pilot(model, solver, seed) if needs_pilot else None
+    return PenalisedRegression(model, grid, solver, pilot)
 
 
 @dataclass(frozen=True)

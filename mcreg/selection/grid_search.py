@@ -211,9 +211,8 @@ class GridSearch:
         best, segments = least_error(curve.best for curve in self._curves), []
         for curve in reversed(curves):
             remaining = [] if curve.ended else self._axes.lambdas[len(curve.points) :]
-            if remaining and (
-                length := self._length(curve, best.curve if best else curve, patience)
-            ):
+            leader = best.curve if best else curve
+            if remaining and (length := self._length(curve, leader, patience)):
                 segments.append((curve, remaining[:length]))
         return segments
 

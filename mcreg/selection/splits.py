@@ -43,9 +43,8 @@ class Splits:
             train = pooled([parts[k] for k in self.folds.training_folds(fold)]) if parts else None
             problem = self.regression.prepare(self.data.without(rows), train)
             # Pseudo-samples would mix in any held-out samples that cannot be scored.
-            test = (
-                parts[fold] if parts and not problem.scaling.undetermined else self.data.take(rows)
-            )
+            condensed = parts and not problem.scaling.undetermined
+            test = parts[fold] if condensed else self.data.take(rows)
             self._holdouts[fold] = Holdout(problem, test, self.problem.scaling)
         return self._holdouts[fold]
 

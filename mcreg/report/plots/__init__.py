@@ -12,11 +12,7 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "cv": Kind(
-        "tuning:error_curves",
-        "Tuning",
-        "how well each value of lambda and tau did",
-    ),
+    "cv": Kind("tuning:error_curves", "Tuning", "how well each value of lambda and tau did"),
     "path": Kind(
         "path:paths",
         "Regularisation path",

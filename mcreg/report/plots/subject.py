@@ -115,8 +115,8 @@ class Subject:
         if not self.record.is_selected(self.point):
             raise InputError(
                 "Predictions are kept for the selected model alone.",
-                "To plot another, run again so that it "
-                "is selected, as with --select or with one --lambda and --tau.",
+                "To plot another, run again so that it is selected, as with --select or with one "
+                "--lambda and --tau.",
             )
         tables = self.record.tables
         return tables["plot_observed"], tables["plot_predicted"], self.by_response
