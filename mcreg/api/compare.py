@@ -18,7 +18,6 @@ from mcreg.options import Comparison, Grid, Selection, SheetOptions, SolverOptio
 from mcreg.selection import comparison
 from mcreg.selection.methods import Method, Tuning, warning_notices
 from mcreg.selection.scoring import paired_difference
-from mcreg.uncertainty.extrapolation import TrainingRange
 from mcreg.uncertainty.response_table import accuracy
 
 
@@ -74,7 +73,7 @@ def _compare(job: TableJob) -> Findings:
     with job.workers("models") as workers:
         performances = comparison.compare(training.data, folds, methods, scaling, workers)
 
-    job.notices += data_notices.about_data(training, scaling, TrainingRange.of(training.data))
+    job.notices += data_notices.about_data(training, scaling)
     if options[SheetOptions].foldid and not options[SheetOptions].groups:
         job.notices.append(Notice("random_inner_folds"))
     job.notices += data_notices.about_unscored(training.data.y, performances[-1].predictions)

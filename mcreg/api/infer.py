@@ -9,7 +9,6 @@ from mcreg.assessment import data_notices, effect_tables
 from mcreg.inference.effects import estimate_effects
 from mcreg.options import SheetOptions
 from mcreg.options.inference import Inference
-from mcreg.uncertainty.extrapolation import TrainingRange
 
 
 @public("infer")
@@ -50,9 +49,7 @@ def infer(
         effects = estimate_effects(training.data, workers)
         tables = effect_tables.tables(effects, training, job.options[Inference].fdr)
 
-    job.notices += data_notices.about_data(
-        training, effects.scaling, TrainingRange.of(training.data)
-    )
+    job.notices += data_notices.about_data(training, effects.scaling)
     job.notices += effect_tables.notices(effects, training, job.options[SheetOptions])
     run = job.manifest(
         tested={"predictors": effects.predictors.size, "responses": effects.responses.size},

@@ -236,22 +236,24 @@ class Result(Record, Findings):
 
 
 class CvResult(kinds.CvRecord, Result):
-    pass
+    """The result of `cv`."""
 
 
 class CompareFindings(kinds.CompareRecord, Findings):
-    pass
+    """The result of `compare`."""
 
 
 class InferFindings(kinds.InferRecord, Findings):
-    pass
+    """The result of `infer`."""
 
 
 class StabilityFindings(kinds.StabilityRecord, Findings):
-    pass
+    """The result of `stability`."""
 
 
 class StudyFindings(kinds.StudyRecord, Findings):
+    """The result of `study`."""
+
     def _write(self, draft: Path) -> None:
         self.plot(out=draft / BOX_PLOTS)
 

@@ -17,7 +17,6 @@ from mcreg.notices import Notice
 from mcreg.options import Grid, Model, SolverOptions, Subsampling
 from mcreg.selection.cross_validation import penalised_regression
 from mcreg.selection.stability import Frequencies, frequencies
-from mcreg.uncertainty.extrapolation import TrainingRange
 
 
 @public("stability")
@@ -68,7 +67,7 @@ def _stability(job: TableJob) -> Findings:
         found = frequencies(training.data, estimator, plan, workers)
 
     job.notice_copies()
-    job.notices += data_notices.about_data(training, found.scaling, TrainingRange.of(training.data))
+    job.notices += data_notices.about_data(training, found.scaling)
     if found.short_halves:
         job.notices.append(Notice("short_paths", count=found.short_halves, per_half=found.per_half))
     run = job.manifest(

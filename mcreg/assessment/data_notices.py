@@ -26,7 +26,10 @@ def naming(code: str, names: list[str], which: Bools, **fields: Any) -> Iterator
         yield Notice(code, names=picked, **fields)
 
 
-def about_data(training: LabelledData, scaling: Scaling, limits: TrainingRange) -> Iterator[Notice]:
+def about_data(
+    training: LabelledData, scaling: Scaling, limits: TrainingRange | None = None
+) -> Iterator[Notice]:
+    """A caller that has the `limits` already saves a pass over X."""
     data, schema = training.data, training.schema
     observed, adjusted = (~np.isnan(data.y)).sum(axis=0), bool(schema.terms)
     if missing := data.y.size - observed.sum():
@@ -40,7 +43,7 @@ def about_data(training: LabelledData, scaling: Scaling, limits: TrainingRange) 
     yield from naming("constant_predictors", schema.predictors, constant_x, adjusted=adjusted)
     duplicated = _duplicated_predictors(data, scaling.predictors)
     yield from naming("duplicated_predictors", schema.predictors, duplicated)
-    yield from about_extreme_values(training, scaling, limits)
+    yield from about_extreme_values(training, scaling, limits or TrainingRange.of(data))
 
 
 def _duplicated_predictors(data: Dataset, among: Ints) -> Bools:
