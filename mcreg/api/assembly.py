@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
-
-import numpy as np
 
 from mcreg.api.job import DataJob
 from mcreg.api.result import CvResult, Result
@@ -80,14 +78,8 @@ def _assessment(job: DataJob, search: Search) -> dict[str, Any]:
     if not model.known_error_variance:  # that error is for error-free predictors, not new samples
         one_se, relative = job.options[Selection].select == "1se", model.scale == "both"
         facts["expected_error"] = expected_error(search, job.training.data, one_se, relative)
-    if test := winner.covariance_test:
-        facts["covariance_model"] = {
-            "penalty": test.finite.curve.setting.penalty,
-            "tau": test.finite.curve.setting.tau,
-            "gain": test.gain,
-            "se": None if np.isnan(test.se) else test.se,
-            "verdict": test.verdict,
-        }
+    if test := winner.tau_test:
+        facts["covariance_model"] = asdict(test)
     return facts
 
 

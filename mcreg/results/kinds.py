@@ -8,20 +8,9 @@ import numpy as np
 import pandas as pd
 
 from mcreg.results.record import Point, Record, Tables
-from mcreg.selection.scoring import METHOD_TAIL, TAU_TAIL, Score, margin, paired_difference
+from mcreg.selection.scoring import METHOD_TAIL, TAU_TAIL, Score, TauTest, margin, paired_difference
 
 SPREADSHEET_ROUNDING = 1e-5  # A key that was saved with fewer digits still names its fit.
-
-
-@dataclass(frozen=True)
-class TauTest:
-    """The best finite τ against τ = ∞."""
-
-    penalty: str
-    tau: float
-    gain: float
-    se: float | None
-    verdict: str
 
 
 class CvRecord(Record):

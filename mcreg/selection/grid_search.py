@@ -23,14 +23,11 @@ from mcreg.selection import look_ahead, next_points
 from mcreg.selection.assessed_rows import calibration_rows
 from mcreg.selection.curves import ErrorCurve, GridPoint, Selected, least_error
 from mcreg.selection.next_points import BRIEF_PATIENCE, PATIENCE, Guide
-from mcreg.selection.scoring import TAU_TAIL, Score, Scorer, paired_difference
+from mcreg.selection.scoring import Score, Scorer, TauTest
 from mcreg.selection.splits import Segment, Splits
 from mcreg.solvers.working_set import Solution
 
 _PREDICTING_FOLDS = 5  # folds that are enough to show how the fits change with the training samples
-# A finite τ also undoes some of the penalty's shrinkage. In simulations without measurement error,
-# that alone lowered the error by up to this share.
-_SLIGHT_GAIN = 0.03
 
 _Next = tuple[ErrorCurve, list[float]]  # the values of λ that a curve takes next
 
@@ -45,25 +42,6 @@ class Validated:
     fold_predictions: Floats  # of the first folds, for the calibration rows: folds × rows × q
     selected: Selected | None = None  # its grid points, unless it is a blend
     members: list[tuple[float, Validated]] = field(default_factory=list)  # of a blend, weighted
-
-
-@dataclass(frozen=True)
-class CovarianceTest:
-    """The best finite τ against τ = ∞, by a paired t test over the folds."""
-
-    least_squares: Selected
-    finite: Selected
-    gain: float  # negative if τ = ∞ has the lower error
-    se: float
-    beyond_noise: bool
-
-    @property
-    def verdict(self) -> str:
-        if not self.beyond_noise:
-            return "within noise"
-        if self.gain < 0:
-            return "harms"
-        return "helps" if self.gain > _SLIGHT_GAIN * self.least_squares.score.error else "slight"
 
 
 @dataclass(frozen=True)
@@ -90,15 +68,13 @@ class PenaltySearch:
         return [point for point in self.points if point.failures and point not in diverged]
 
     @property
-    def covariance_test(self) -> CovarianceTest | None:
+    def tau_test(self) -> TauTest | None:
         """None unless the grid has both τ = ∞ and a finite τ."""
         plain = least_error(curve.best for curve in self.curves if curve.setting.tau == np.inf)
         finite = least_error(curve.best for curve in self.curves if curve.setting.tau != np.inf)
         if not (plain and finite):
             return None
-        gain, se, lower = paired_difference(plain.score, finite.score, TAU_TAIL)
-        higher = paired_difference(finite.score, plain.score, TAU_TAIL)[2]
-        return CovarianceTest(plain, finite, gain, se, lower or higher)
+        return TauTest.of(finite.curve.setting, finite.score, plain.score)
 
     @property
     def at_smallest_lambda(self) -> bool:

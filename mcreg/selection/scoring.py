@@ -1,5 +1,7 @@
 """The one scorer: weighted squared errors over the observed cells, and their summary over folds."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +10,15 @@ from mcreg.arrays import Floats
 from mcreg.data.dataset import Dataset
 from mcreg.data.scaling import Scaling
 from mcreg.errors import InputError
+from mcreg.estimators.setting import Setting
 from mcreg.selection.folds import Folds
 
 # These are the levels, in each direction, of the tests between methods and between values of τ.
 METHOD_TAIL, TAU_TAIL = 0.025, 0.05
 _SOLVER_NOISE = 1e-4  # a relative difference this small may be the inaccuracy of the fits
+# A finite τ also undoes some of the penalty's shrinkage. In simulations without measurement error,
+# that alone lowered the error by up to this share.
+_SLIGHT_GAIN = 0.03
 
 
 def squared_errors(y: Floats, predicted: Floats, weights: Floats) -> Floats:
@@ -118,3 +124,26 @@ def margin(se: float, folds: int, tail: float) -> float:
     from scipy.special import stdtrit
 
     return stdtrit(folds - 1, 1 - tail) * se
+
+
+@dataclass(frozen=True)
+class TauTest:
+    """The best finite τ against τ = ∞, by a paired t test over the folds."""
+
+    penalty: str
+    tau: float
+    gain: float  # negative if τ = ∞ has the lower error
+    se: float | None
+    verdict: str
+
+    @classmethod
+    def of(cls, setting: Setting, finite: Score, least_squares: Score) -> TauTest:
+        gain, se, lower = paired_difference(least_squares, finite, TAU_TAIL)
+        if not (lower or paired_difference(finite, least_squares, TAU_TAIL)[2]):
+            verdict = "within noise"
+        elif gain < 0:
+            verdict = "harms"
+        else:
+            verdict = "helps" if gain > _SLIGHT_GAIN * least_squares.error else "slight"
+        assert setting.tau is not None
+        return cls(setting.penalty, setting.tau, gain, None if np.isnan(se) else se, verdict)
