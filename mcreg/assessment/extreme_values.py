@@ -8,13 +8,12 @@ from mcreg.arrays import Floats, Ints, chunks
 from mcreg.data.moments import Moments
 from mcreg.data.scaling import Scaling
 from mcreg.data.schema import LabelledData
-from mcreg.notices import Notice
+from mcreg.notices import NAMED_CELLS, Notice
 from mcreg.uncertainty.extrapolation import TrainingRange
 
 _LIMIT = 10  # A value is named at this many standard deviations from the rest of its column.
 _SMALL_SAMPLE = 20  # With fewer samples the limit grows, because the deviation is itself uncertain.
 _FEWEST_OTHERS = 5  # A column needs this many other values to judge one by.
-_NAMED_CELLS = 3
 _SPARSE = 0.1  # the share of nonzero values below which a column is sparse
 
 
@@ -48,7 +47,7 @@ def about_extreme_values(
         found.sort(reverse=True)
         cells = [
             Notice("extreme_cell", column=name, value=value, sample=who, distance=distance)
-            for distance, name, who, value in found[:_NAMED_CELLS]
+            for distance, name, who, value in found[:NAMED_CELLS]
         ]
         columns, samples = ([row[j] for row in found] for j in (1, 2))
         yield Notice(

@@ -11,6 +11,8 @@ from typing import Any
 from mcreg.notices.catalogue import PRIVATE_FIELDS
 from mcreg.notices.wording import Audience, worded
 
+NAMED_CELLS = 3  # A notice about single values names so many, and counts the rest.
+
 
 class Notice:
     """The fields are JSON's values or NumPy's scalars. A list of clauses holds further notices."""

@@ -6,7 +6,7 @@ from mcreg.results.effect_files import CSV_ROWS, EFFECTS
 from mcreg.results.kinds import InferRecord
 
 _LEADERS = 10
-_UNRESOLVED = 5
+UNRESOLVED = 5  # The summary and the plot show so many of the unresolved effects.
 P_AND_INTERVAL = (
     "The p-values can disagree with the intervals. Select by q, and use an interval for the size."
 )
@@ -58,7 +58,7 @@ def _unresolved(result: InferRecord) -> list[str]:
         "explain the same association. The association can be strong, but its cause is uncertain."
     )
     rows = [["Predictor", "Response", "Rival", "p alone", "p given the rival"]]
-    for row in table.head(_UNRESOLVED).itertuples():
+    for row in table.head(UNRESOLVED).itertuples():
         rival = f"{row.rival_predictor} on {row.rival_response}"
         rows.append([row.predictor, row.response, rival, f"{row.p_alone:.2g}", f"{row.p:.2g}"])
     rest = ["The rest are in unresolved.csv."] * (len(table) >= len(rows))

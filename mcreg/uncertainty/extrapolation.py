@@ -15,7 +15,7 @@ from mcreg.data.dataset import Dataset
 from mcreg.data.steps import applied
 from mcreg.data.storage import extremes
 from mcreg.estimators.base import FittedModel
-from mcreg.notices import Notice
+from mcreg.notices import NAMED_CELLS, Notice
 
 # Distances are measured in widths of the training range, from its nearer end. On twelve public
 # data sets, no held-out predictor was 5 widths outside, and no prediction was 1 width outside.
@@ -23,7 +23,6 @@ _FAR_PREDICTOR = 10
 _FAR_RESPONSE = 3
 _MATERIAL = 0.5  # the shift of a prediction, in widths of its response, that makes it worthless
 _UNUSUAL_COVARIATE = 0.5  # the distance at which the diagnostics flag a sample
-_NAMED = 3  # samples in a message
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class Extrapolations:
         rows = np.flatnonzero(self.cells.any(axis=1))
         cells = [
             Notice("extrapolated_sample", sample=samples[i], variable=variables[self.causes[i]])
-            for i in rows[:_NAMED]
+            for i in rows[:NAMED_CELLS]
         ]
         more = rows.size - len(cells)
         return Notice("extrapolation", count=rows.size, cells=cells, more=more, withheld=withheld)

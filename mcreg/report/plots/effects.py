@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from mcreg.errors import InputError
+from mcreg.report.effects import UNRESOLVED
 from mcreg.report.plots.drawing import COLOURS, GREY, panels
 from mcreg.report.plots.labels import shortened
 from mcreg.report.plots.rendering import Plot
 from mcreg.report.plots.subject import Subject
 
-_LINES, _UNRESOLVED = 30, 5
+_LINES = 30
 _POINTS = 2_000
 
 
@@ -23,7 +24,7 @@ def intervals(subject: Subject) -> Plot:
     table, unresolved = (subject.result.tables[name] for name in ("effects", "unresolved"))
     chosen, table = table["selected"].sum(), table[table["estimate"].abs() > 0]
     keys = ["predictor", "response"]
-    contested = unresolved[keys].head(_UNRESOLVED).merge(table, on=keys)
+    contested = unresolved[keys].head(UNRESOLVED).merge(table, on=keys)
     leading = table.head(_LINES - len(contested))
     table = pd.concat([leading.assign(unresolved=False), contested.assign(unresolved=True)])
     table = table.drop_duplicates(keys, keep="last", ignore_index=True)
