@@ -10,6 +10,8 @@ A sentence is a format string, with these additions:
     {codes:--na}       an option with the field as its value
     [this|or this]     the first alternative whose fields are all there, or else nothing
     {x:if} {x:many}    print nothing, and are there if x is true, or is more than one
+
+A field that is 0 or empty is not there. Brackets do not nest.
 """
 
 import re
@@ -37,13 +39,11 @@ def worded(notice: dict[str, Any], audience: Audience) -> str:
         value = notice.get(name)
         return _is_option(name) or bool(value and (form != "many" or _size(value) > 1))
 
+    def is_complete(alternative: str) -> bool:
+        return all(is_there(*field) for field in _FIELD.findall(alternative))
+
     def choose(found: re.Match[str]) -> str:
-        usable = (
-            each
-            for each in found[1].split("|")
-            if all(is_there(*field) for field in _FIELD.findall(each))
-        )
-        return next(usable, "")
+        return next(filter(is_complete, found[1].split("|")), "")
 
     def fill(found: re.Match[str]) -> str:
         name, form = found.groups()
@@ -85,7 +85,7 @@ def _formatted(value: Any, form: str, audience: Audience) -> str:
     if form.startswith("#"):
         return count(_size(value), form[1:])
     if form.startswith("list"):
-        return listing(value, *map(int, filter(None, [form[4:]])))
+        return listing(value) if form == "list" else listing(value, int(form.removeprefix("list")))
     if _is_option(form):
         in_python = audience == Audience.PYTHON
         return f"`{_keyword(form)}={value}`" if in_python else as_typed(form, value)

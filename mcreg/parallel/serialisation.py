@@ -31,13 +31,8 @@ class _Pickler(pickle.Pickler):
         kind = type(value)
         if (kind is np.ndarray or isinstance(value, np.generic)) and value.dtype.kind not in "OV":
             order = "F" if value.flags.fnc else "C"  # The layout can affect a product's last bits.
-            return _array, (
-                value.tobytes(order),
-                value.dtype.str,
-                value.shape,
-                order,
-                kind.__name__,
-            )
+            layout = value.dtype.str, value.shape, order
+            return _array, (value.tobytes(order), *layout, kind.__name__)
         if is_dataclass(kind):
             state = value.__reduce_ex__(_PROTOCOL)[2]
             return _empty_dataclass, (kind.__module__, kind.__name__), state

@@ -65,11 +65,8 @@ class Group(SparsePenalty):
         entries = np.flatnonzero((iterate.b != 0) | (iterate.weights == 0)[:, None])
         rows, values = entries // block_size, iterate.b.ravel()[entries]
         cells = own.rows.searchsorted(rows), entries % block_size
-        across, radial, direction = (
-            own.across[cells[0]],
-            own.radial[cells[0]],
-            own.directions[cells],
-        )
+        across, radial = own.across[cells[0]], own.radial[cells[0]]
+        direction = own.directions[cells]
 
         def add_hessian(hessian: Floats) -> None:
             e, f = np.nonzero(rows[:, None] == rows)

@@ -98,11 +98,8 @@ class Subproblem:
 
     def set_lambda(self, lam: float) -> None:
         weight, ridge = self.penalty.split_lambda(lam, self.objective.y_pooled_sd)
-        self.lam, self.weights, self.ridge = (
-            lam,
-            weight * self._factors,
-            ridge * self._ridge_factors,
-        )
+        self.lam = lam
+        self.weights, self.ridge = weight * self._factors, ridge * self._ridge_factors
         curvature = self._curvature + self.ridge + _TINY_CURVATURE
         self.metric = self.penalty.metric(curvature, self.weights)
 

@@ -77,13 +77,9 @@ def box_plots(subject: Subject) -> Plot:
     metrics = [(name, own) for name, own in table.groupby("metric", sort=False)]
     width = float(np.clip(1 + 0.14 * (len(methods) + 1) * len(settings), 3.2, 12))
     figure, all_axes = panels(len(metrics), 2 if width < 6 else 1, width, 2.6)
+    outline = {"edgecolor": "black", "lw": 0.5}
     looks: Any = {
-        method: {
-            "facecolor": COLOURS[k % 6],
-            "hatch": _HATCHES[k // 6 % 4],
-            "edgecolor": "black",
-            "lw": 0.5,
-        }
+        method: {"facecolor": COLOURS[k % 6], "hatch": _HATCHES[k // 6 % 4], **outline}
         for k, method in enumerate(methods)
     }
     step = 1 / (len(methods) + 1)
