@@ -34,8 +34,7 @@ def as_typed(option: str, names: Iterable[str]) -> str:
     line = io.StringIO()
     csv.writer(line, lineterminator="").writerow(names)
     value = line.getvalue()
-    quoted = f"'{value}'" if "," in value and "'" not in value else shlex.quote(value)
-    return f"{option}{'=' if value.startswith('-') else ' '}{quoted}"
+    return f"{option}{'=' if value.startswith('-') else ' '}{shlex.quote(value)}"
 
 
 def flag(name: str) -> str:

@@ -36,7 +36,7 @@ _R = TypeVar("_R")
 _OPTIONS = {flag(each.name): each for command in COMMANDS for each in options_of(command)}
 _OPTIONS |= {f"--no-{name[2:]}": each for name, each in _OPTIONS.items() if each.negatable}
 _OPTIONS["-o"] = _OPTIONS["--out"]
-_VALUE = r"""'[^']*'|[^\s'",;()]*[^\s'",;().:]|[.,](?=\s|$)"""
+_VALUE = r"""'[^']*'|[^\s'";()]*[^\s'",;().:]|[.,](?=\s|$)"""
 # Text in quotes is the user's own, and is matched only to be left as it is.
 _FLAG = re.compile(rf"(?<!\w)'[^']*'|([Gg]ive )?(?<![\w/-])(-o\b|--[a-z-]+)(?:([ =])({_VALUE}))?")
 _NOT_VALUES = {"and", "or", "if", "to", "for", "with", "instead"}

@@ -91,7 +91,7 @@ def _are_apart(codes: Floats, others: Floats, sign: int) -> bool:
     if sign < 0 and codes.size == 1 and _is_logarithm(-others, -codes[0]):
         return False
     usual = np.isin(sign * codes.round(1), _USUAL)
-    if (usual[0] and gap > spread) or (usual.all() and only_negatives):
+    if usual[-1] and (gap > spread or only_negatives):
         return True
     # Had the data gone on across the gap, it would hold about as many values as lie beside it.
     beside = np.count_nonzero(others > others[-1] - (gap - 1))

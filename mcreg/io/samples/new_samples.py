@@ -295,6 +295,9 @@ def _by_name(found: Variables, names: list[str], prefix: str, log: Log) -> Varia
     numbered = all(name == f"{prefix}{j}" for j, name in enumerate(names, 1))
     if table.names is not None and not (numbered and found.columns.keys().isdisjoint(names)):
         return found
+    loose = list(_loosely_named(found, names).columns.values())
+    if len(loose) == len(names) and loose != list(found.columns.values()):
+        return found  # The names show another order.
     if len(found.columns) != len(names):
         raise InputError(
             f"{table.label} has {count(len(found.columns), 'column')} and the model has "
