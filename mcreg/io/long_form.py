@@ -1,5 +1,7 @@
 """Tables with a row for each sample and variable."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice, product
 
@@ -47,7 +49,18 @@ def widened(table: Table, names: tuple[str, ...], role: str) -> Table:
     return wide
 
 
-def advice(table: Table, role: str) -> str:
+@contextmanager
+def advising(tables: dict[str, Table]) -> Iterator[None]:
+    """Put the likelier cause before any error about tables of which one looks long."""
+    try:
+        yield
+    except InputError as error:
+        for advice in filter(None, map(_advice, tables.values(), tables)):
+            raise InputError(advice, f"Otherwise: {error}") from None
+        raise
+
+
+def _advice(table: Table, role: str) -> str:
     """The option that would read the table, if two of its columns cross to name each row."""
     leading = [j for j in range(min(table.width, _LEADING)) if table.name(j)]
     codes = {j: pd.factorize(np.array(table.cells(j), object))[0] for j in leading}

@@ -20,39 +20,40 @@ _EXAMINED_IDS = 10  # So many ids show how the columns are named after them.
 
 
 def transposed(
-    table: Table,
-    role: str,
-    other: Table | None,
-    columns: tuple[str, ...] | None,
-    files: ReadOptions,
-    log: Log,
-) -> Table:
+    table: Table, role: str, other: Table | None, columns: tuple[str, ...] | None,
+    files: ReadOptions, log: Log,
+) -> Table:  # fmt: skip
     """The table with its samples in rows and without its annotation.
 
     `other` has its samples, and `columns` are those that the user named as the samples.
     """
-    known = {label for cells in (other.text.values() if other else ()) for label in cells} - {""}
-    named = _names_its_rows(table, other, known, files)
-    if named and likeness(table) == Likeness.STRONG:
-        table.promote_header()
-    annotation = [] if table.only_variables else annotation_columns(table, known - {table.name(0)})
-    annotation = sorted({*annotation, *[0] * named})
-    if columns:
-        annotation = [j for j in annotation if table.name(j) not in columns]
+    known = set().union(*(other.text.values() if other else ())) - {""}
+    annotation = [
+        j for j in _annotation(table, other, known, files) if table.name(j) not in (columns or ())
+    ]
     naming, names = variable_names(table, annotation) if annotation else ([], None)
     if columns:
-        samples = [j for j in range(table.width) if table.name(j) in columns]
-        return turned(table, samples, names, files)
+        return turned(
+            table, np.flatnonzero(np.isin(table.names or [], columns)).tolist(), names, files
+        )
     if left_out := [table.name(j) or str(j + 1) for j in annotation if j not in naming]:
         log.notice("annotation_columns", source=table.label, names=left_out)
-    samples = np.delete(np.arange(table.width), annotation).tolist()
-    if not samples:
+    if not (samples := np.delete(np.arange(table.width), annotation).tolist()):
         raise InputError(f"{table.label} has no columns of numbers, so it has no samples.")
     if not (table.only_variables or files.keep_extremes):
         _require_one_block(table, samples, known, len(other or ()), role)
-        doubtful = [j for j in unlike_samples(table, samples) if table.name(j) not in known]
-        _require_samples(table, doubtful)
+        _require_samples(table, samples, known)
     return turned(table, samples, names, files)
+
+
+def _annotation(
+    table: Table, other: Table | None, known: set[str], files: ReadOptions
+) -> list[int]:
+    named = _names_its_rows(table, other, known, files)
+    if named and likeness(table) == Likeness.STRONG:
+        table.promote_header()
+    found = [] if table.only_variables else annotation_columns(table, known - {table.name(0)})
+    return sorted({*found, *[0] * named})
 
 
 def turned(table: Table, samples: list[int], names: list[str] | None, files: ReadOptions) -> Table:
@@ -117,7 +118,8 @@ def _require_one_block(table: Table, columns: list[int], ids: set[str], n: int, 
         )
 
 
-def _require_samples(table: Table, doubtful: list[int]) -> None:
+def _require_samples(table: Table, columns: list[int], known: set[str]) -> None:
+    doubtful = [j for j in unlike_samples(table, columns) if table.name(j) not in known]
     if doubtful and table.names:
         names = [table.names[j] for j in doubtful]
         raise InputError(

@@ -27,13 +27,19 @@ def match_variants(
 ) -> tuple[Variables, set[str]]:
     """The columns under the model's names, and the names of those that count the other allele."""
     new = {name: each for name, each in zip(found.columns, found.variants, strict=True) if each}
-    facts: list[Any] = [schema.variant_ids, schema.variant_positions]
-    facts += [schema.counted_alleles, schema.other_alleles]
-    if not (new and all(facts)):
+    if not (new and schema.variant_ids):
         named_with_alleles = all(name in new and name != new[name].id for name in used)
-        if schema.counted_alleles or (new and not named_with_alleles):
+        if schema.variant_ids or (new and not named_with_alleles):
             log.notice("unknown_alleles", source=None if new else found.table.label)
         return found, set()
+    return _converted(found, new, schema, used, log)
+
+
+def _converted(
+    found: Variables, new: dict[str, Variant], schema: Schema, used: set[str], log: Log
+) -> tuple[Variables, set[str]]:
+    facts: list[Any] = [schema.variant_ids, schema.variant_positions]
+    facts += [schema.counted_alleles, schema.other_alleles]
     by_key = defaultdict(list)
     for name, each in new.items():
         for key in each.keys:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -72,6 +73,9 @@ class Ids:
             return self.table.is_distinct(self.columns[0])
         return len(set(self.labels)) == len(self.table)
 
+    def reserving(self, columns: Collection[int]) -> Ids:
+        return replace(self, reserved=self.reserved.union(columns))
+
     def at(self, *columns: int) -> Ids:
         """The same table, with its ids in these columns."""
         families = [0] if columns == (1,) and _starts_with_families(self.table) else []
@@ -96,35 +100,50 @@ def own_ids(
     The `variables` are never ids, and a column with one of the `roles` only if it is distinct.
     """
     found = Ids(table, barred=frozenset((*roles, *variables)))
-    if _has_row_names(table, option):
-        found = found.at(0)
-    family = family_column(table)
-    found = replace(found, reserved=found.reserved.union(family))
-    named = [j for j in table.text if is_id_name(table.name(j)) and table.name(j) not in variables]
-    if option == "none":  # Numbers are then variables, which text and a .fam's ids never are.
-        named = [
-            j for j in named if table.has_words(j) or (table.only_variables and table.variants)
-        ]
+    found = (found.at(0) if _has_row_names(table, option) else found).reserving(
+        family_column(table)
+    )
+    named = _named_as_ids(table, option, variables)
     if chosen := _chosen_columns(table, option):
-        named = [j for j in named if not table.has_fractions(j)]
-        return replace(found, reserved=found.reserved.union(named), chosen=True).at(*chosen)
-    found = replace(found, reserved=found.reserved.union(named))
+        whole = [j for j in named if not table.has_fractions(j)]
+        return replace(found.reserving(whole), chosen=True).at(*chosen)
+    found = found.reserving(named)
+    proposals = _by_name(found, named, roles), _after_families(found, option), _first_text(found)
+    return next(chain(*proposals), found)
+
+
+def _named_as_ids(table: Table, option: str | None, variables: Collection[str]) -> list[int]:
+    """Under --id none, numbers are variables. Text and the ids of a .bed never are."""
+    named = [j for j in table.text if is_id_name(table.name(j)) and table.name(j) not in variables]
+    is_bed = table.only_variables and table.variants
+    return [j for j in named if option != "none" or table.has_words(j) or is_bed]
+
+
+def _by_name(found: Ids, named: list[int], roles: Collection[str]) -> Iterator[Ids]:
+    """A column with the name of an id, together with PLINK's FID if that tells more rows apart."""
+    table, family = found.table, family_column(found.table)
     for j in named:
         single, double = found.at(j), found.at(*family, j)
         if family and len(set(table.labels(j))) < len(set(double.labels)):
-            return double
+            yield double
         if table.name(j) not in roles or single.are_distinct:
-            return single
-    if _starts_with_families(table) and table.is_distinct(1):
+            yield single
+
+
+def _after_families(found: Ids, option: str | None) -> Iterator[Ids]:
+    if _starts_with_families(table := found.table) and table.is_distinct(1):
         repeats_first = option != "none" and table.labels(0) == table.labels(1)
         if (repeats_first and table.is_whole(1)) or is_text(table, 1):
-            return found.at(1)
-    first = first_column(found)
-    if first < table.width and is_text(table, first) and table.name(first) not in found.barred:
-        numbered = bool(found.columns) and all(map(is_integer, found.labels))
-        if not found.columns or (numbered and table.is_distinct(first)):
-            return found.at(first)
-    return found
+            yield found.at(1)
+
+
+def _first_text(found: Ids) -> Iterator[Ids]:
+    """A first column of text. It also takes the place of row names that are only numbers."""
+    table, first = found.table, first_column(found)
+    if first >= table.width or not is_text(table, first) or table.name(first) in found.barred:
+        return
+    if not found.columns or (all(map(is_integer, found.labels)) and table.is_distinct(first)):
+        yield found.at(first)
 
 
 def first_column(ids: Ids) -> int:

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from itertools import starmap
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,34 +16,26 @@ from mcreg.data.read_plan import TablePlan
 from mcreg.data.schema import INTERCEPT, Schema
 from mcreg.errors import InputError, as_typed, listing
 from mcreg.io import long_form
-from mcreg.io.header_detection import settle_headers
-from mcreg.io.headings import is_id_name, made_unique
+from mcreg.io.headings import made_unique
 from mcreg.io.log import Log
-from mcreg.io.patterns import expanded, is_pattern
-from mcreg.io.read import read
-from mcreg.io.samples.alignment import Alignment, Sheets, Side, align
+from mcreg.io.samples.alignment import Alignment, Sheets, Side
 from mcreg.io.samples.alleles import with_variants
 from mcreg.io.samples.codes import check_codes, check_covariate_codes
-from mcreg.io.samples.ids import own_ids, require_no_ids
+from mcreg.io.samples.ids import require_no_ids
 from mcreg.io.samples.leakage import require_no_copies
-from mcreg.io.samples.matching import require_distinct
 from mcreg.io.samples.predictor_sheet import read_predictor_sheet
 from mcreg.io.samples.preparing import (
-    fill_below_limit,
-    plan_of,
-    rename_repeats,
-    require_distinct_names,
     require_ignored,
-    tidy,
-    upright,
 )
 from mcreg.io.samples.sample_sheet import SampleSheet
 from mcreg.io.samples.totals import check_totals
-from mcreg.io.samples.values import read_values
-from mcreg.io.table import Table
+from mcreg.io.samples.training_tables import (
+    join,
+    read_tables,
+    with_patterns_expanded,
+)
 from mcreg.io.variables import Variables
 from mcreg.options import InputOptions, SheetOptions
-from mcreg.options.reading import FEWEST_SAMPLES
 
 _DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}([T ].*)?")
 
@@ -78,18 +68,12 @@ class Inputs:
 def read_inputs(x_source: Any, y_source: Any, files: InputOptions, sheets: SheetOptions) -> Inputs:
     """Read, join and check the tables of a fit."""
     log = Log()
-    tables, plans = _read_tables(x_source, y_source, files, sheets.columns, log)
+    tables, plans = read_tables(x_source, y_source, files, sheets.columns, log)
     sources = Sheets.read(sheets.samples, sheets.columns, sheets.name("groups"), files)
-    files, sheets = _with_patterns_expanded(files, sheets, [*tables.values(), sources.samples])
-    try:
-        joined = _join(tables, plans, sources, files, sheets, log)
+    files, sheets = with_patterns_expanded(files, sheets, tables, sources.samples)
+    with long_form.advising(tables):
+        joined = join(tables, plans, sources, files, sheets, log)
         predictors, responses = _variables(joined, plans, files, sheets.columns, log)
-    except InputError as error:
-        for advice in filter(
-            None, starmap(long_form.advice, zip(tables.values(), tables, strict=True))
-        ):
-            raise InputError(advice, f"Otherwise: {error}") from None
-        raise
     x_side, y_side = joined.sides
     joined.sheet.require_complete(sheets.columns, joined.names)
     y = responses.values(y_side.rows)
@@ -125,76 +109,6 @@ def read_inputs(x_source: Any, y_source: Any, files: InputOptions, sheets: Sheet
         samples = made_unique(samples)
     data = Dataset.of(x, y, z, weights, factors, variances, groups)
     return Inputs(data, schema, samples, foldid, joined.sheet, joined.sides, log)
-
-
-def _read_tables(
-    x: Any, y: Any, files: InputOptions, roles: tuple[str, ...], log: Log
-) -> tuple[dict[str, Table], dict[str, TablePlan]]:
-    """X and Y with a row for each sample, and the plans that gave them that form."""
-    tables = {
-        "x": read(x, "x", files, roles),
-        "y": read(y, "y", files, roles + (files.responses or ())),
-    }
-    plans = {role: plan_of(files, role) for role in tables}
-    files = replace(files, ignore=expanded(files.ignore, _names(tables.values())))
-    for role in sorted(tables, key=lambda role: plans[role].transposed):
-        other = tables["y" if role == "x" else "x"]
-        tables[role] = upright(tables[role], role, plans[role], other, files, log)
-    settle_headers(*tables.values())
-    return tables, plans
-
-
-def _names(tables: Iterable[Table]) -> dict[str, None]:
-    return dict.fromkeys(name for table in tables for name in table.names or [])
-
-
-def _with_patterns_expanded(
-    files: InputOptions, sheets: SheetOptions, tables: list[Table | None]
-) -> tuple[InputOptions, SheetOptions]:
-    """A pattern of covariates is sought in X and Y only if the sample sheet has no match."""
-    x, y, sheet = tables
-    assert x and y
-    if any(map(is_pattern, files.ignore)):
-        found = list(filter(None, tables))
-        labels = [label for each in found for label in own_ids(each, files.id).labels]
-        files = replace(files, ignore=expanded(files.ignore, _names(found) | dict.fromkeys(labels)))
-    if files.responses:
-        files = replace(files, responses=expanded(files.responses, y.names or []))
-    for option in {"covariates", "categorical"} - sheets.values.keys():
-        if any(map(is_pattern, names := sheets.names(option))):
-            names = expanded(expanded(names, _names(filter(None, [sheet]))), _names([x, y]))
-            changes: Any = {option: names}
-            sheets = replace(sheets, **changes)
-    return files, sheets
-
-
-def _join(
-    tables: dict[str, Table], plans: dict[str, TablePlan], sources: Sheets, files: InputOptions,
-    sheets: SheetOptions, log: Log,
-) -> Alignment:  # fmt: skip
-    roles, responses, groups = sheets.columns, files.responses or (), sources.groups
-    for role, table in tables.items():
-        tidy(table, role, roles + responses * (role == "y"), files, log)
-        if role == "x":
-            rename_repeats(table, roles + responses + files.id_names, log)
-        plans[role] = fill_below_limit(table, plans[role], log)
-    require_distinct_names(tables["y"])
-    own = [own_ids(table, files.id, roles, responses) for table in tables.values()]
-    values = [
-        table
-        for option, given in sheets.values.items()
-        for table in read_values(given.data, option, sheets.names(option), files.na)
-    ]
-    joined = align(own, replace(sources, values=sources.values + values, roles=roles), files, log)
-    for ids in (side.ids for side in joined.sides):
-        guessed = ids.name and not (ids.chosen or is_id_name(ids.name))
-        if ids.name != groups and (files.match != "position" or guessed):
-            require_distinct(ids)
-    if (n := joined.sides[0].rows.size) < FEWEST_SAMPLES:
-        raise InputError(f"A fit needs at least {FEWEST_SAMPLES} samples, and there are {n}.")
-    if sheets.samples is not None and not (roles or files.subset):
-        log.inputs["samples"]["read_as"] += "; only for its ids, as no option names its columns"
-    return joined
 
 
 def _variables(

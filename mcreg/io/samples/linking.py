@@ -18,6 +18,7 @@ from mcreg.io.headings import is_id_name, plain, suggests_ids
 from mcreg.io.numbers import is_integer
 from mcreg.io.samples.ids import TELLING, Ids, family_column, first_column, is_one_of_rankings
 from mcreg.io.samples.loose import loose_keys
+from mcreg.io.table import Table
 from mcreg.options import ReadOptions
 
 _MOST_CANDIDATES = 20  # This bounds the work on a table that is full of text or whole numbers.
@@ -104,77 +105,100 @@ class _Pair:
         exact = len(self.a.members & self.b.members)
         return self.same_name, exact > 0, all(named), named[0] == named[1], exact, self.shared
 
+    @property
+    def unsure(self) -> list[_Candidate]:
+        return [each for each in (self.a, self.b) if not each.sure]
+
+    @property
+    def has_counter(self) -> bool:
+        return self.a.ids.is_counter or self.b.ids.is_counter
+
+    @property
+    def has_ranks(self) -> bool:
+        return any(is_one_of_rankings(c.ids.table, c.ids.columns[0]) for c in self.unsure)
+
     def is_confirmed(self, match: str) -> bool:
-        a, b = self.a, self.b
-        if a.ids.is_counter or b.ids.is_counter:
+        if self.has_counter:
             return False
-        if self.same_name and (a.sure or b.sure or suggests_ids(a.ids.name)):
-            return True
-        if a.sure and b.sure:
-            return self.share_most or not a.members.isdisjoint(b.members)
-        if self.same_name and a.distinct != b.distinct and a.members == b.members:
-            return True  # These are replicates, which the join refuses without --groups.
-        unsure = [c for c in (a, b) if not c.sure]
-        if not all(c.distinct for c in unsure) or not self.share_most:
-            return False
-        if any(is_one_of_rankings(c.ids.table, c.ids.columns[0]) for c in unsure):
-            return False
+        if not self.unsure:
+            return self.same_name or self.share_most or bool(self.a.members & self.b.members)
         expected = match in ("common", "loose")  # These options say that there are ids.
         if self.same_name:
-            idle = self.sheet and self.same_order and not a.first
-            return (self.share_all or expected) and not idle
-        if len(unsure) == 2:
+            return self._namesakes_agree(expected)
+        return self._holds_the_others_ids(expected, match)
+
+    @property
+    def _are_plausible(self) -> bool:
+        return all(c.distinct for c in self.unsure) and self.share_most and not self.has_ranks
+
+    def _namesakes_agree(self, expected: bool) -> bool:
+        a, b = self.a, self.b
+        replicates = a.distinct != b.distinct and a.members == b.members
+        if a.sure or b.sure or suggests_ids(a.ids.name) or replicates:
+            return True
+        idle = self.sheet and self.same_order and not a.first
+        return self._are_plausible and (self.share_all or expected) and not idle
+
+    def _holds_the_others_ids(self, expected: bool, match: str) -> bool:
+        """Whether a column of numbers is confirmed by ids that are sure."""
+        column, *others = self.unsure
+        if others or not self._are_plausible:
             return False
-        (column,) = unsure
         if suggests_ids(column.ids.name):
             return True
         if column.is_ranking:
-            expected |= match != "position" and (a.ids.chosen or b.ids.chosen)
+            expected |= match != "position" and (self.a.ids.chosen or self.b.ids.chosen)
             return (expected and column.first) or (self.sheet and self.same_order)
         return self.share_all or expected
 
     @property
     def is_doubtful(self) -> bool:
         """Whether pairing the rows by position could be wrong, or would fit ids as variables."""
-        a, b = self.a, self.b
-        unsure = [c for c in (a, b) if not c.sure]
-        if not unsure or any(c.ids.table.only_variables for c in unsure):
+        if not self.unsure or any(c.ids.table.only_variables for c in self.unsure):
             return False
-        if self.same_order and (self.sheet or a.ids.is_counter or b.ids.is_counter):
-            return False
-        if self.same_name and a.first and b.first:
-            alike = len(a.members) >= TELLING and sorted(a.labels) == sorted(b.labels)
-            if alike or (a.distinct and b.distinct):
-                return True
-        if not self.share_most or (self.shared < TELLING and not self.share_all):
+        if self.same_order and (self.sheet or self.has_counter):
             return False
         if self.same_name:
-            return a.distinct or b.distinct
-        ranks = any(is_one_of_rankings(c.ids.table, c.ids.columns[0]) for c in unsure)
-        return all(c.distinct for c in unsure) and not (ranks and len(unsure) == 1)
+            return self._namesakes_are_doubtful
+        ranked = self.has_ranks and len(self.unsure) == 1
+        return self._share_many and all(c.distinct for c in self.unsure) and not ranked
+
+    @property
+    def _share_many(self) -> bool:
+        return self.share_most and (self.shared >= TELLING or self.share_all)
+
+    @property
+    def _namesakes_are_doubtful(self) -> bool:
+        a, b = self.a, self.b
+        alike = len(a.members) >= TELLING and sorted(a.labels) == sorted(b.labels)
+        if a.first and b.first and (alike or (a.distinct and b.distinct)):
+            return True
+        return self._share_many and (a.distinct or b.distinct)
 
 
 def link(
     left: Ids, right: Ids, files: ReadOptions, groups: str | None, sheet: bool = False
 ) -> tuple[Ids, Ids]:
     """The ids by which two tables are joined. The right one may be a `sheet`."""
-    if left.are_real and right.are_real:
-        both_text = all(ids.table.has_words(ids.columns[-1]) for ids in (left, right))
-        same_name = left.name and plain(left.name) == plain(right.name)
-        if same_name or (both_text and set(left.labels) <= set(right.labels)):
-            return left, right
-    if replicates := _replicates(left, right, groups):
-        return replicates
-    if files.id == "none":
+    both_have_ids = left.are_real and right.are_real
+    if both_have_ids and _are_alike(left, right):
         return left, right
+    if (replicates := _replicates(left, right, groups)) or files.id == "none":
+        return replicates or (left, right)
     pairs = _pairs(left, right, sheet)
     if confirmed := [pair for pair in pairs if pair.is_confirmed(files.match)]:
         best = max(confirmed, key=lambda pair: pair.rank)
         return best.a.ids, best.b.ids
-    if files.match != "position" and not (left.are_real and right.are_real):
+    if files.match != "position" and not both_have_ids:
         for pair in (pair for pair in pairs if pair.is_doubtful):
             raise _doubt(pair)
     return left, right
+
+
+def _are_alike(left: Ids, right: Ids) -> bool:
+    both_text = all(ids.table.has_words(ids.columns[-1]) for ids in (left, right))
+    same_name = bool(left.name) and plain(left.name) == plain(right.name)
+    return same_name or (both_text and set(left.labels) <= set(right.labels))
 
 
 def _replicates(left: Ids, right: Ids, groups: str | None) -> tuple[Ids, Ids] | None:
@@ -209,28 +233,38 @@ def _candidates(own: Ids, anywhere: bool) -> list[_Candidate]:
     """A table's own ids, and the other columns in which ids are usually found."""
     table = own.table
     found = [own.columns] if own.columns and not own.are_implicit else []
-    if own.chosen or (table.only_variables and table.names is None):
-        return [_Candidate.at(own, *columns) for columns in found]
-    first = first_column(own)
+    if not (own.chosen or (table.only_variables and table.names is None)):
+        found += [(j,) for j in _usual_places(own, anywhere) if _could_hold_ids(own, j)]
+        found += _family_pairs(table)
+    return [_Candidate.at(own, *columns) for columns in dict.fromkeys(found)]
+
+
+def _usual_places(own: Ids, anywhere: bool) -> list[int]:
+    table = own.table
     whole = np.flatnonzero(np.floor(table.values[0]) == table.values[0]).tolist()
     numbers = [j for j in whole if suggests_ids(table.name(j))] if table.names else [0, 1]
     if not table.only_variables:
-        numbers += [first, table.width - 1, *(whole if anywhere else ())]
+        numbers += [first_column(own), table.width - 1, *(whole if anywhere else ())]
     text = [j for j in table.faults.counts if table.has_words(j)][:_MOST_CANDIDATES]
-    for j in dict.fromkeys([*own.reserved, *text, *numbers[:_MOST_CANDIDATES]]):
-        if j >= table.width or (j == 0 and table.indexed and table.counts_rows(0)):
-            continue
-        if j in own.reserved or table.has_words(j):
-            usable = j not in family_column(table) and table.is_distinct(j)
-        else:
-            usable = table.name(j) not in own.barred and table.is_whole(j)
-            usable = usable and (j == first or suggests_ids(table.name(j)) or table.is_distinct(j))
-        found += [(j,)] * usable
-    families = family_column(table)
-    found += [(i, j) for i in families for j in table.text if is_id_name(table.name(j))]
-    if table.names is None and table.width > 2 and not any(map(table.has_fractions, (0, 1))):
-        found.append((0, 1))
-    return [_Candidate.at(own, *columns) for columns in dict.fromkeys(found)]
+    return [j for j in (*own.reserved, *text, *numbers[:_MOST_CANDIDATES]) if j < table.width]
+
+
+def _could_hold_ids(own: Ids, j: int) -> bool:
+    table = own.table
+    if j == 0 and table.indexed and table.counts_rows(0):
+        return False
+    if j in own.reserved or table.has_words(j):
+        return j not in family_column(table) and table.is_distinct(j)
+    if table.name(j) in own.barred or not table.is_whole(j):
+        return False
+    return j == first_column(own) or suggests_ids(table.name(j)) or table.is_distinct(j)
+
+
+def _family_pairs(table: Table) -> list[tuple[int, ...]]:
+    """PLINK's FID and IID, which come first in a file without a header."""
+    if table.names is None:
+        return [(0, 1)] * (table.width > 2 and not any(map(table.has_fractions, (0, 1))))
+    return [(i, j) for i in family_column(table) for j in table.text if is_id_name(table.name(j))]
 
 
 def _namesakes(left: Ids, right: Ids) -> list[tuple[int, int]]:

@@ -1,6 +1,5 @@
 """Pairing the rows of two tables, by their ids or else by position."""
 
-import re
 from typing import Literal
 
 import numpy as np
@@ -13,8 +12,8 @@ from mcreg.io.log import Log
 from mcreg.io.numbers import is_integer
 from mcreg.io.samples.ids import Ids
 from mcreg.io.samples.loose import loose_keys
+from mcreg.io.samples.mismatch import in_one_order, mismatch, reordered
 from mcreg.io.transposing import suggestion
-from mcreg.io.variables import MOST_SUGGESTED
 from mcreg.notices import Notice
 
 # The samples that one table may have, beside another: a sample sheet may describe more, and a table
@@ -38,7 +37,7 @@ def pair(
     if comparable(left, right):
         if match != "position":
             return _join(left, right, match, groups, log, extent)
-        if not _in_one_order(left.labels, right.labels):
+        if not in_one_order(left.labels, right.labels):
             log.notice("different_orders", first=a.label, second=b.label)
     elif match == "common" and not spare:
         raise InputError(
@@ -58,7 +57,7 @@ def comparable(left: Ids, right: Ids) -> bool:
         return False
     for counter, other in ((left, right), (right, left)):
         if counter.is_counter:
-            if counter.table.transposed and _reordered(counter, other):
+            if counter.table.transposed and reordered(counter, other):
                 return True  # A header names the samples, even if it counts them.
             is_index = other.table.indexed and other.columns == (0,)
             unlike = counter.are_implicit and bool(other.name) and not is_index
@@ -90,116 +89,88 @@ def _by_position(left: Ids, right: Ids, match: str, spare: bool) -> tuple[Ints, 
 def _join(
     left: Ids, right: Ids, match: str, groups: str | None, log: Log, extent: Extent
 ) -> tuple[Ints, Ints]:
-    a, b, spare = left.table, right.table, extent == "more"
     labels = left.labels, right.labels
     here, there = loose_keys(*labels) if match == "loose" else labels
-    for ids, cells in zip((left, right), labels, strict=True):
-        if "" in cells:
-            raise InputError(
-                f"{ids.table.place(cells.index(''), ids.columns[0])}: the id is empty."
-            )
+    for ids in (left, right):
+        _require_filled(ids)
     in_a, in_b = _rows_by_id(here), _rows_by_id(there)
-    only_a = [labels[0][row] for key, row in in_a.items() if key not in in_b]
-    only_b = [labels[1][row] for key, row in in_b.items() if key not in in_a]
-    if len(only_a) == len(in_a) and not spare and suggestion(a, b):
-        raise _mismatch(left, right, only_a, only_b, match, spare)
-    # Ids may repeat in one table, but not in both, where nothing would tell the rows apart.
-    a_repeats = len(in_a) < len(a) and left.name == groups
-    b_repeats = len(in_b) < len(b) and right.name == groups and extent == "same" and not a_repeats
-    if a_repeats and here == there:
-        return np.arange(len(a)), np.arange(len(a))
-    for ids, distinct, allowed in ((left, in_a, a_repeats), (right, in_b, b_repeats)):
-        if len(distinct) < len(ids.table) and not allowed:
-            require_distinct(ids)
-    lacks_some = extent == "fewer" and left.are_real and right.are_real and only_a
-    if lacks_some and len(only_a) < len(in_a) and (match == "common" or not only_b):
-        absent, only_a = sum(key not in in_b for key in here), []
-        log.notice("absent_rows", source=b.label, count=absent, predicted=True)
-    if only_a or only_b:
-        allowed = match == "common" or (spare and not only_a and not left.is_counter)
-        if not allowed or len(only_a) == len(in_a):
-            raise _mismatch(left, right, only_a, only_b, match, spare)
-        tables = [
-            Notice("ids_only_in", source=table.label, count=len(only), samples=only)
-            for table, only in ((a, only_a), (b, only_b))
-            if only
-        ]
-        log.notice("unmatched_ids", tables=tables)
-    if b_repeats:
-        rows = np.array(sorted((in_a[key], i) for i, key in enumerate(there) if key in in_a))
+    only_a, only_b = _unmatched(labels[0], in_a, in_b), _unmatched(labels[1], in_b, in_a)
+    if len(only_a) == len(in_a) and extent != "more" and suggestion(left.table, right.table):
+        raise mismatch(left, right, only_a, only_b, match, False)
+    if left.name == groups and here == there:  # Only their order tells replicates apart.
+        return np.arange(len(here)), np.arange(len(here))
+    _require_one_distinct(left, right, groups, groups if extent == "same" else None)
+    _allow_unmatched(left, right, only_a, only_b, match, extent, log)
+    if len(in_b) < len(there):
+        rows = np.array(sorted(pair[::-1] for pair in _matches(there, in_a)))
     else:
-        rows = np.array([(i, in_b[key]) for i, key in enumerate(here) if key in in_b])
-    moved = (rows[:, 0] != rows[:, 1]).any()
-    if (left.is_counter or right.is_counter) and moved and not (only_a or only_b):
-        log.notice("joined_by_row_numbers", first=a.label, second=b.label)
+        rows = np.array(_matches(here, in_b))
+    names = {"first": left.table.label, "second": right.table.label}
+    if (left.is_counter or right.is_counter) and np.ptp(rows, axis=1).any() and not only_a + only_b:
+        log.notice("joined_by_row_numbers", **names)
     if (here, there) != labels:
         example = {"sample": labels[0][rows[0, 0]], "other_sample": labels[1][rows[0, 1]]}
-        log.notice("matched_loosely", first=a.label, second=b.label, **example)
+        log.notice("matched_loosely", **names, **example)
     return rows[:, 0], rows[:, 1]
+
+
+def _require_filled(ids: Ids) -> None:
+    if "" in (labels := ids.labels):
+        raise InputError(f"{ids.table.place(labels.index(''), ids.columns[0])}: the id is empty.")
+
+
+def _unmatched(labels: list[str], own: dict[str, int], other: dict[str, int]) -> list[str]:
+    return [labels[row] for key, row in own.items() if key not in other]
+
+
+def _matches(keys: list[str], other: dict[str, int]) -> list[tuple[int, int]]:
+    return [(row, other[key]) for row, key in enumerate(keys) if key in other]
+
+
+def _require_one_distinct(left: Ids, right: Ids, in_left: str | None, in_right: str | None) -> None:
+    """Ids may repeat in the named column of one table. In both, nothing would tell rows apart."""
+    if left.name != in_left:
+        require_distinct(left)
+    if right.name != in_right or not left.are_distinct:
+        require_distinct(right)
+
+
+def _allow_unmatched(
+    left: Ids,
+    right: Ids,
+    only_a: list[str],
+    only_b: list[str],
+    match: str,
+    extent: Extent,
+    log: Log,
+) -> None:
+    """Refuse ids that only one table has, unless the option or the table's extent allows them."""
+    if not only_a + only_b:
+        return
+    some_shared, common = len(only_a) < len(set(left.labels)), match == "common"
+    lacks_some = extent == "fewer" and left.are_real and right.are_real and only_a
+    if lacks_some and some_shared and (common or not only_b):
+        absent = int(np.isin(left.labels, only_a).sum())
+        log.notice("absent_rows", source=right.table.label, count=absent, predicted=True)
+        only_a = []
+    elif not (
+        some_shared and (common or (extent == "more" and not only_a and not left.is_counter))
+    ):
+        raise mismatch(left, right, only_a, only_b, match, extent == "more")
+    _tell_unmatched([(left.table.label, only_a), (right.table.label, only_b)], log)
+
+
+def _tell_unmatched(ids: list[tuple[str, list[str]]], log: Log) -> None:
+    if tables := [
+        Notice("ids_only_in", source=label, count=len(only), samples=only)
+        for label, only in ids
+        if only
+    ]:
+        log.notice("unmatched_ids", tables=tables)
 
 
 def _rows_by_id(labels: list[str]) -> dict[str, int]:
     return {label: row for row, label in enumerate(labels)}
-
-
-def _in_one_order(here: list[str], there: list[str]) -> bool:
-    """Whether the ids that two lists share, however loosely, come in the same order in both."""
-    here, there = loose_keys(here, there)
-    shared = set(here).intersection(there)
-    return [key for key in here if key in shared] == [key for key in there if key in shared]
-
-
-def _differences(left: Ids, right: Ids, only_a: list[str], only_b: list[str]) -> str:
-    """Count the ids that only one table has, and name the first few."""
-    return "; ".join(
-        f"{count(len(labels), 'id')} only in {ids.table.label} ({listing(labels, 3)})"
-        for labels, ids in ((only_a, left), (only_b, right))
-        if labels
-    )
-
-
-def _mismatch(
-    left: Ids, right: Ids, only_a: list[str], only_b: list[str], match: str, spare: bool
-) -> InputError:
-    """An error that offers only the options that would join these tables."""
-    a, b = left.table, right.table
-    some_shared = len(only_a) < len(set(left.labels))
-    here, there = map(set, loose_keys(left.labels, right.labels))
-    extra = only_a if spare else list(dict.fromkeys(only_a + only_b))
-    advice = ["" if some_shared or spare else suggestion(a, b)]
-    if here == there or (spare and here < there and not left.is_counter):
-        advice.append(
-            "They match apart from case, punctuation, or a prefix or suffix: give --match loose."
-        )
-    elif not any(advice):
-        if some_shared and (match != "loose" or not set(left.labels).isdisjoint(right.labels)):
-            advice.append("To keep the samples that are in both, give --match common.")
-        if (
-            here & there
-            and len(extra) <= MOST_SUGGESTED
-            and not (left.is_counter or right.is_counter)
-        ):
-            advice.append(f"To leave these out, give {as_typed('--ignore', extra)}.")
-        if (
-            len(a) == len(b)
-            and _in_one_order(left.labels, right.labels)
-            and not _reordered(left, right)
-        ):
-            advice.append("If the rows are the same samples in one order, give --match position.")
-    if not any(advice):
-        advice.append("Give each sample the same id in both, and name that column with --id.")
-    return InputError(
-        f"The ids of {a.label} ({left.heading}) and {b.label} ({right.heading}) differ: "
-        f"{_differences(left, right, only_a, only_b)}. {' '.join(filter(None, advice))}"
-    )
-
-
-def _reordered(left: Ids, right: Ids) -> bool:
-    """Whether the ids show another order by the numbers in them, as a_1, b_2 and 2, 1 do."""
-    numbers = [
-        [re.sub(r"\D", "", label).lstrip("0") for label in ids.labels] for ids in (left, right)
-    ]
-    return numbers[0] != numbers[1] and sorted(numbers[0]) == sorted(numbers[1])
 
 
 def require_distinct(ids: Ids) -> None:

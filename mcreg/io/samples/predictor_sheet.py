@@ -23,18 +23,7 @@ def read_predictor_sheet(
 ) -> tuple[Table, Floats, Floats | None]:
     """The sheet, the penalty factors and the error variances."""
     table = read(source, "predictors", files, _COLUMNS)
-    table.names = names = [re.sub("[ .-]", "_", name.lower()) for name in table.names or []]
-    require_distinct_names(table)
-    if table.indexed and "predictor" not in names:
-        names[0] = "predictor"
-    absent = [name for name in _COLUMNS if name not in names]
-    others = [name for name in names if name not in _COLUMNS]
-    misspelt = any(get_close_matches(name, others, cutoff=_MISSPELT) for name in absent)
-    if "predictor" in absent or len(absent) == 2 or misspelt:
-        raise InputError(
-            f"{table.label} needs the column 'predictor', and one or both of 'penalty_factor' "
-            f"and 'error_variance', spelt so. It has {listing(names)}."
-        )
+    names = _tidy_header(table)
     listed, known = table.cells(names.index("predictor")), {*predictors, *files.ignore}
     if twice := repeated(listed):
         raise InputError(f"{table.label} lists {listing(twice)} more than once.")
@@ -42,7 +31,7 @@ def read_predictor_sheet(
         raise InputError(f"{table.label} lists {listing(unknown)}, which X has no predictor for.")
 
     def column(name: str) -> dict[str, float]:
-        if name in absent:
+        if name not in names:
             return {}
         j, mend = names.index(name), "To exclude a predictor, take it out of X"
         rows = np.arange(len(table))
@@ -62,3 +51,19 @@ def read_predictor_sheet(
         np.array([factors.get(name, 1.0) for name in predictors]),
         np.array([variances[name] for name in predictors]) if variances else None,
     )
+
+
+def _tidy_header(table: Table) -> list[str]:
+    table.names = names = [re.sub("[ .-]", "_", name.lower()) for name in table.names or []]
+    require_distinct_names(table)
+    if table.indexed and "predictor" not in names:
+        names[0] = "predictor"
+    absent = [name for name in _COLUMNS if name not in names]
+    others = [name for name in names if name not in _COLUMNS]
+    misspelt = any(get_close_matches(name, others, cutoff=_MISSPELT) for name in absent)
+    if "predictor" in absent or len(absent) == 2 or misspelt:
+        raise InputError(
+            f"{table.label} needs the column 'predictor', and one or both of 'penalty_factor' "
+            f"and 'error_variance', spelt so. It has {listing(names)}."
+        )
+    return names

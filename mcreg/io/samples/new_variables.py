@@ -1,0 +1,159 @@
+"""Finding a model's predictors, responses and levels among the columns of new samples."""
+
+from __future__ import annotations
+
+from itertools import compress
+
+import numpy as np
+
+from mcreg.arrays import Floats, Ints
+from mcreg.data.compact import Matrix
+from mcreg.data.read_plan import TablePlan
+from mcreg.data.schema import Schema
+from mcreg.data.storage import StoredMatrix, stored
+from mcreg.errors import InputError, count, listing, repeated
+from mcreg.io.headings import made_unique
+from mcreg.io.log import Log
+from mcreg.io.samples.alignment import Side
+from mcreg.io.samples.alleles import match_variants
+from mcreg.io.samples.codes import check_codes
+from mcreg.io.samples.loose import loose_keys
+from mcreg.io.samples.model_order import InModelOrder
+from mcreg.io.samples.preparing import (
+    rename_repeats,
+    require_distinct_names,
+)
+from mcreg.io.samples.sample_sheet import SampleSheet
+from mcreg.io.table import Table
+from mcreg.io.variables import Variables
+from mcreg.options import Prediction, ReadOptions
+
+
+def new_covariates(
+    sheet: SampleSheet, schema: Schema, n: int, request: Prediction, log: Log
+) -> Floats:
+    z = sheet.code(schema.terms, schema.levels, n)
+    for name, samples in sheet.unseen(schema.levels).items():
+        unseen = sorted(set(compress(sheet.labels(name, True), samples)))
+        if not request.new_levels:
+            raise InputError(
+                f"{sheet.columns[name].table.label}, column '{name}': the model was not fitted "
+                f"with {listing(unseen)}. Its levels are {listing(schema.levels[name])}. To "
+                "predict at the average of those, give --new-levels average."
+            )
+        z[np.ix_(samples, np.array([term.covariate == name for term in schema.terms], bool))] = (
+            np.nan
+        )
+        log.notice("new_levels", column=name, levels=unseen, count=int(samples.sum()))
+    return z
+
+
+def new_predictors(
+    found: Variables, rows: Ints, schema: Schema, used: Ints, request: Prediction,
+    files: ReadOptions, log: Log,
+) -> tuple[StoredMatrix, Ints, Matrix]:  # fmt: skip
+    """X in the model's order, the places of the columns that could be read, and the used ones.
+
+    The predictors that the model does not use serve the diagnostics alone, so they may be faulty.
+    """
+    names, wanted = schema.predictors, [schema.predictors[j] for j in used]
+    found, flipped = match_variants(_by_name(found, names, "x", log), schema, set(wanted), log)
+    found, needed = _needed(found, names, wanted, request, files, log)
+    remedy = None if schema.imputes or request.impute else "Fill it in, or give --impute mean."
+    values = needed.matrix(rows, remedy)
+    if not files.keep_extremes:
+        check_codes(needed, values, rows, log, predictors=True)
+    if gaps := stored(values, as_it_is=True).missing_cells:
+        log.notice("imputed_values", source=found.table.label, count=int(gaps))
+    sound = {name for name, j in found.columns.items() if j not in found.table.faults}
+    available = np.flatnonzero([name in sound or name in needed.columns for name in names])
+    x = stored(found.only([names[j] for j in available], "").matrix(rows), as_it_is=True)
+    swapped = np.array([name in flipped for name in names])
+    return InModelOrder(x, available, swapped, schema), available, values
+
+
+def _needed(
+    found: Variables, names: list[str], wanted: list[str], request: Prediction, files: ReadOptions,
+    log: Log,
+) -> tuple[Variables, Variables]:  # fmt: skip
+    """The variables under the model's names, and those of them that it uses."""
+    if found.columns.keys() >= set(wanted):
+        return found, found.only(wanted, "")
+    loose = _loosely_named(found, names)
+    if len(loose.columns) > len(found.columns.keys() & names):
+        if files.match != "loose":
+            advice = "The names match apart from case, punctuation, or a prefix or suffix: give "
+            found.only(wanted, "that the model uses", f"{advice}--match loose.")
+        log.notice("names_matched_loosely", source=found.table.label)
+        found = loose
+    present = [name for name in wanted if name in found.columns]
+    advice = "To give such a predictor its training mean, give --impute mean." * bool(present)
+    wanted = present if request.impute and present else wanted
+    return found, found.only(wanted, "that the model uses", advice)
+
+
+def _loosely_named(found: Variables, names: list[str]) -> Variables:
+    model, here = loose_keys(names, list(found.columns))
+    columns = dict(zip(here, found.columns.values(), strict=True))
+    pairs = zip(names, model, strict=True)
+    return Variables(found.table, {name: columns[key] for name, key in pairs if key in columns})
+
+
+def new_responses(
+    side: Side, schema: Schema, plan: TablePlan, files: ReadOptions, log: Log
+) -> Floats:
+    """A table of responses in the model's order. A column that it lacks is missing throughout."""
+    found = side.variables("y", schema.covariates, plan, files, log)
+    found = _by_name(found, schema.responses, "y", log)
+    present = [name for name in schema.responses if name in found.columns]
+    others = found.without(set(present)).columns
+    found = found.only(present or schema.responses, "that the model predicts")
+    if others and len(present) < len(schema.responses):  # One of them may be misspelt.
+        log.notice("unknown_responses", source=found.table.label, columns=list(others))
+    listed = side.rows >= 0
+    known = found.values(side.rows[listed])
+    if not files.keep_extremes:
+        check_codes(found, known, side.rows[listed], log)
+    y = np.full((listed.size, len(schema.responses)), np.nan)
+    y[np.ix_(listed, np.array([name in found.columns for name in schema.responses]))] = known
+    return y
+
+
+def match_names(table: Table, role: str, names: list[str], schema: Schema, log: Log) -> None:
+    """Spell names that are numbers as the model does, and number repeats as in training."""
+    if table.names is None:
+        return
+    known = set(names)
+    if not known.issubset(table.names):
+        model, here = (table.notation.parse(each)[0].tolist() for each in (names, table.names))
+        spelling = dict(zip(model, names, strict=True))
+        table.names = [
+            name if name in known else spelling.get(number, name)
+            for name, number in zip(table.names, here, strict=True)
+        ]
+    if role == "y":
+        require_distinct_names(table)
+    elif repeated(filter(None, table.names)):
+        # A name may repeat only as often as it did in training, or nothing says which is meant.
+        pairs = zip(table.names, made_unique(table.names), strict=True)
+        surplus = [name for name, unique in pairs if name in known and unique not in known]
+        rename_repeats(table, {*surplus, *schema.covariates}, log)
+
+
+def _by_name(found: Variables, names: list[str], prefix: str, log: Log) -> Variables:
+    """Where either side has no names of its own, the columns must be the model's, in order."""
+    table = found.table
+    numbered = all(name == f"{prefix}{j}" for j, name in enumerate(names, 1))
+    if table.names is not None and not (numbered and found.columns.keys().isdisjoint(names)):
+        return found
+    loose = list(_loosely_named(found, names).columns.values())
+    if len(loose) == len(names) and loose != list(found.columns.values()):
+        return found  # The names show another order.
+    if len(found.columns) != len(names):
+        raise InputError(
+            f"{table.label} has {count(len(found.columns), 'column')} and the model has "
+            f"{len(names):,}, and there are no names to match them by."
+        )
+    if table.names is not None or not numbered:
+        log.notice("columns_by_position", source=table.label)
+    return Variables(table, dict(zip(names, found.columns.values(), strict=True)))
