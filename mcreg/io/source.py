@@ -39,7 +39,8 @@ _OTHER_FORMATS = {
 }
 # The encodings that are accepted, each with the codec that also drops its byte-order mark.
 _CODECS = {
-    "utf-8": "utf-8-sig", "utf-16le": "utf-16", "utf-16be": "utf-16", "windows-1252": "cp1252",
+    "utf-8": "utf-8-sig", "utf-16le": "utf-16", "utf-16be": "utf-16", "utf-32le": "utf-32",
+    "utf-32be": "utf-32", "windows-1252": "cp1252",
 }  # fmt: skip
 
 
@@ -90,10 +91,9 @@ class Source:
         """UnicodeDammit tries a byte-order mark and then the listed encodings, each strictly."""
         from bs4.dammit import UnicodeDammit  # The import is slow, and most files are ASCII.
 
-        # It takes empty text for a failure, so two spaces follow what may be only the mark.
-        decoded = UnicodeDammit(
-            b"".join([*blocks, b"  "]), user_encodings=["utf-8", "windows-1252"]
-        )
+        # It takes empty text for a failure, so bytes that are valid in each encoding are added.
+        data = b"".join([*blocks, b"\0\1\1\0"])
+        decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
         if decoded.contains_replacement_characters or decoded.original_encoding not in _CODECS:
             raise not_text(self.label)
         return _CODECS[decoded.detector.sniffed_encoding or decoded.original_encoding]
@@ -106,7 +106,7 @@ class Source:
 
 
 def not_text(label: str) -> InputError:
-    return InputError(f"{label} is not text in UTF-8, UTF-16 or Windows-1252.")
+    return InputError(f"{label} is not text in UTF-8, UTF-16, UTF-32 or Windows-1252.")
 
 
 def _streams(file: IO[bytes], decompressor: Callable[[], Any]) -> Iterator[bytes]:

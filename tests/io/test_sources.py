@@ -104,3 +104,14 @@ def test_odd_paths(name, content, here, monkeypatch):
         inputs = given(path, Y)
         assert_clean(inputs)
         assert inputs.log.inputs["x"]["source"].encode().endswith(name[-2:].encode())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16le", "utf-16be", "utf-32le", "utf-32be"])
+def test_byte_order_marks(encoding):
+    data = ("\ufeff" + CLEAN.replace("x1", "温度")).encode(encoding)
+    assert_clean(read(data))
+    assert read(data).schema.predictors[0] == "温度"
+    with pytest.raises(mcreg.InputError, match="is empty"):
+        read("\ufeff".encode(encoding))
+    with pytest.raises(mcreg.InputError, match=r"cut off or damaged|is not text"):
+        read(data + b"\xe6")
