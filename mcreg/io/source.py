@@ -1,6 +1,7 @@
 """Opening a file or a pipe: its fingerprint, its compression, its format and its size limit."""
 
 import bz2
+import codecs
 import gzip
 import hashlib
 import io
@@ -27,7 +28,15 @@ _GZIP, _BZIP2, _XZ = rb"\x1f\x8b", rb"BZh[1-9](1AY&SY|\x17rE8P)", rb"\xfd7zXZ"
 PARQUET = rb"PAR1[\x00-\x08\x0e-\x1f]"
 ZIP = rb"PK\x03\x04"
 WORKBOOK = ZIP + rb"|\xd0\xcf\x11\xe0"
+_FROM_VCF = "`plink2 --vcf FILE --make-bed --out genotypes`, and pass genotypes.bed"
 _OTHER_FORMATS = {
+    rb"##fileformat=VCF|#CHROM\sPOS\sID\sREF\sALT\sQUAL\sFILTER\sINFO\sFORMAT": (
+        f"a VCF file. Convert it with {_FROM_VCF}"
+    ),
+    rb"BCF\x02": f"a BCF file. Convert it with {_FROM_VCF.replace('--vcf', '--bcf')}",
+    rb"(?i)\W*rs\w*\W+alleles\W+chrom\W+pos\W+strand\W+assembly": (
+        f"a HapMap file. Export it as VCF, with TASSEL for example. Then run {_FROM_VCF}"
+    ),
     rb"X\n\x00|RDX[23]\nX\n": "an R data file. Write the table with write.csv()",
     rb"\x28\xb5\x2f\xfd": "compressed with zstd. Pass <(zstdcat FILE) instead",
     rb"\x6c\x1b[\x02-\x04\x10\x11\x20\x21]": (
@@ -63,7 +72,7 @@ class Source:
 
     def starts_with(self, signature: bytes) -> bool:
         self.bytes.seek(0)
-        start = self.bytes.read(16)
+        start = self.bytes.read(128).removeprefix(codecs.BOM_UTF8)
         self.bytes.seek(0)
         return bool(re.match(signature, start))
 

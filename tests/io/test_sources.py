@@ -115,3 +115,23 @@ def test_byte_order_marks(encoding):
         read("\ufeff".encode(encoding))
     with pytest.raises(mcreg.InputError, match=r"cut off or damaged|is not text"):
         read(data + b"\xe6")
+
+
+VCF = "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT s00\n1 5 rs1 G A . PASS . GT 0/1\n"
+HAPMAP = "rs# alleles chrom pos strand assembly# center s00\nrs1 A/G 1 5 + NA NA AG\n"
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("##fileformat=VCFv4.2\n" + VCF.replace(" ", "\t"), "VCF"),
+        (VCF.replace(" ", "\t"), "VCF"),
+        ("BCF\2\2", "BCF"),
+        (HAPMAP.replace(" ", "\t"), "HapMap"),
+        ("\ufeff" + HAPMAP.replace(" ", ",").replace("rs#", '"rs."'), "HapMap"),
+    ],
+)
+def test_genotypes_that_need_converting(text, kind, pack):
+    with pytest.raises(mcreg.InputError, match=rf"is a {kind} file.*`plink2 --.cf FILE --make-bed"):
+        read(pack(text.encode()), transpose="x")
