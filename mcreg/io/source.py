@@ -21,6 +21,7 @@ from mcreg.errors import InputError
 MOST_BYTES = 8 * 2**30
 MOST_EXPANSION = 200  # This applies beyond the first FREE_BYTES. Real tables expand 2 to 60 times.
 FREE_BYTES = 2**27
+MOST_LINE_BYTES = 2**26  # A million numbers at full precision take 25 MB.
 _BLOCK = 2**20
 
 # Each signature is long enough that no table's first name matches it.
@@ -78,10 +79,14 @@ class Source:
 
     def text(self) -> tuple[IO[str], int]:
         """The text, and an upper bound on its number of lines."""
-        lines, non_ascii = 1, []  # ASCII reads the same in UTF-8 and Windows-1252.
+        lines, unbroken, non_ascii = 1, 0, []  # ASCII reads the same in UTF-8 and Windows-1252.
         for block in _blocks(self.bytes):
             self.require_size(self.bytes.tell())
-            lines += block.count(b"\n") + (b"\r" in block and block.count(b"\r"))
+            ends = block.count(b"\n") + (b"\r" in block and block.count(b"\r"))
+            lines, unbroken = lines + ends, 0 if ends else unbroken + len(block)
+            if unbroken > MOST_LINE_BYTES:
+                limit = f"the limit of {MOST_LINE_BYTES >> 20} MiB"
+                raise InputError(f"{self.label} has a line that is longer than {limit}.")
             if not block.isascii():
                 non_ascii.append(block)
         codec = self._codec(non_ascii) if non_ascii else "utf-8"

@@ -22,6 +22,7 @@ from saved_tables import (
 import mcreg
 from mcreg.io import source
 from mcreg.io.samples.inputs import read_inputs
+from mcreg.io.text import lines
 from mcreg.options import InputOptions, SheetOptions
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -66,8 +67,8 @@ def test_the_encoding_is_judged_by_the_whole_file(monkeypatch):
 @pytest.mark.parametrize("block", [16, 2**20])
 def test_every_stream_of_a_compressed_file_is_read(pack, block, monkeypatch):
     monkeypatch.setattr(source, "_BLOCK", block)
-    lines = CLEAN.encode().splitlines(True)
-    first, second = pack(b"".join(lines[:7])), pack(b"".join(lines[7:]))
+    rows = CLEAN.encode().splitlines(True)
+    first, second = pack(b"".join(rows[:7])), pack(b"".join(rows[7:]))
     assert_clean(read(first + second))
     assert_clean(read(first + bytes(8) + second + bytes(4)))
     for damaged in (b"??" + second[2:], second[:-9], second[:20] + bytes(9) + second[29:]):
@@ -135,3 +136,23 @@ HAPMAP = "rs# alleles chrom pos strand assembly# center s00\nrs1 A/G 1 5 + NA NA
 def test_genotypes_that_need_converting(text, kind, pack):
     with pytest.raises(mcreg.InputError, match=rf"is a {kind} file.*`plink2 --.cf FILE --make-bed"):
         read(pack(text.encode()), transpose="x")
+
+
+def test_a_line_that_is_too_long():
+    with pytest.raises(mcreg.InputError, match="longer than the limit of 64 MiB"):
+        read(gzip.compress(b"0," * 2**20) * 60)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r"])
+def test_the_limit_is_on_each_line_and_not_on_their_sum(end, monkeypatch):
+    monkeypatch.setattr(source, "_BLOCK", 16)
+    monkeypatch.setattr(source, "MOST_LINE_BYTES", 64)
+    assert_clean(read(CLEAN.replace("\n", end)))
+
+
+@pytest.mark.parametrize("sep", [",", "   "])
+def test_a_line_with_too_many_cells(sep, monkeypatch):
+    monkeypatch.setattr(lines, "MOST_CELLS", 5)
+    assert_clean(read(CLEAN.replace(",", sep)))
+    with pytest.raises(mcreg.InputError, match="past the limit of 5 cells"):
+        read(X.assign(x5=0.5).to_csv().replace(",", sep))

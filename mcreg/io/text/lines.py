@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 BETWEEN = "\x1f"
+MOST_CELLS = 5_000_000  # in a line. Each cell of the first lines becomes a Python object.
 
 
 def records(lines: Iterable[str], sep: str) -> Iterator[tuple[int, str]]:
@@ -16,6 +17,8 @@ def records(lines: Iterable[str], sep: str) -> Iterator[tuple[int, str]]:
     for line in source:
         number += 1
         line = line.replace("\t", " ").strip() if sep == " " else line.rstrip("\n")
+        if len(line) > MOST_CELLS and _is_too_wide(line, sep):
+            raise csv.Error(f"line {number} is past the limit of {MOST_CELLS:,} cells")
         cells: list[str] = []
         if (last_quote := line.rfind('"')) >= 0:
             # Only as much as is quoted needs the csv module. An open quote runs on into more lines.
@@ -29,6 +32,11 @@ def records(lines: Iterable[str], sep: str) -> Iterator[tuple[int, str]]:
                 continue
         rest = line.split() if sep == " " else [line.replace(sep, BETWEEN)]
         yield number, BETWEEN.join(cells + rest)
+
+
+def _is_too_wide(line: str, sep: str) -> bool:
+    many = line.count(sep) >= MOST_CELLS
+    return many and (sep != " " or len(line.split(None, MOST_CELLS)) > MOST_CELLS)
 
 
 def _unclosed(line: int) -> Iterator[str]:

@@ -41,7 +41,8 @@ def read_lines(lines: Iterable[str], most_rows: int, label: str, request: Reques
         table.text |= {column: [] for column in categorical}
         _fill(table, _rows(table, records(chain(head, stream), layout.sep), layout, request))
     except csv.Error as error:
-        raise InputError(f"{label} is no table, or has a stray quote: {error}.") from None
+        cause = str(error).replace("field larger", "a stray quote, or a cell larger")
+        raise InputError(f"{label} cannot be read as a table: {cause}.") from None
     table.parse_text(table.text, categorical)
     return table
 
