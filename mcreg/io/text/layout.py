@@ -34,34 +34,15 @@ class Layout:
 
 def detect(head: list[str], label: str, request: Request) -> Layout:
     filled = [line for line in head if line.strip(' \t\n,;|"')]
-    if not filled:
-        raise InputError(f"{label} is empty.")
     sep = request.sep or _separator(filled, request)
-    numbered = [
-        (i, cells_of(record))
-        for i, (_, record) in enumerate(records(head, sep))
-        if not is_blank(record)
-    ]
-    if not numbered:
+    found = enumerate(records(head, sep))
+    numbered = {i: cells_of(record) for i, (_, record) in found if not is_blank(record)}
+    if not (filled and numbered):
         raise InputError(f"{label} is empty.")
-    rows = [row for _, row in numbered]
+    rows = list(numbered.values())
     width = _usual_width(rows)
-    titles = _titles(rows, width, request)
-    rows, skip = rows[titles:], numbered[titles][0]
-    if rows[0][0] == "#" and len(rows[0]) > width:  # NumPy's way to write a header
-        del rows[0][0]
-    rows[0][0] = rows[0][0].removeprefix("# ") or rows[0][0]
-
-    used = [j for row in rows for j in _ends(row)]
-    columns = range(min(used), min(max(used) + 1, width))
-    short = len(rows[0]) == width - 1 and columns.stop >= width  # R's way to write row names
-    named = _ends(rows[0])[1] + 1
-    rows = [row[columns.start : columns.stop] for row in rows]
-    if short and request.header is not False:
-        rows[0].insert(0, "")
-    header = request.header
-    if header is None:
-        header = request.sheet or short or _is_header(rows, request)
+    titles = (_sheet_titles if request.sheet else _titles)(rows, width, request)
+    rows, columns, header = _top(rows[titles:], width, label, request)
     if sep == "," and not (header or request.sep or request.dec) and _could_be_one_column(rows):
         raise InputError(
             f"{label} could be two columns, or one with decimal commas. Give --dec , for one or "
@@ -69,10 +50,28 @@ def detect(head: list[str], label: str, request: Request) -> Layout:
         )
     notation = detect_notation(rows[header:], sep, label, request)
     names = clean_names(rows[0]) if header else None
-    if names and (len(names) < len(columns) or named > width):
-        raise InputError(f"{label} has {named} names in its header, and {width} cells in a row.")
-    labels = _label_columns(rows[header:], bool(header), request)
-    return Layout(sep, notation, columns, names, titles, skip + header, labels)
+    labels = _label_columns(rows[header:], header, request)
+    return Layout(sep, notation, columns, names, titles, list(numbered)[titles] + header, labels)
+
+
+def _top(
+    rows: list[Row], width: int, label: str, request: Request
+) -> tuple[list[Row], range, bool]:
+    """The rows cut to the columns in use, those columns, and whether the first row is a header."""
+    first = rows[0]
+    if first[0] == "#" and len(first) > width:  # NumPy's way to write a header
+        del first[0]
+    first[0] = first[0].removeprefix("# ")
+    starts, stops = zip(*map(_extent, rows), strict=True)
+    columns = range(min(starts), min(max(stops), width))
+    rows, header = [row[columns.start : columns.stop] for row in rows], request.header
+    if len(first) + 1 == width == columns.stop and header is not False:  # R's row names
+        rows[0], header = ["", *rows[0]], True
+    if header is None:
+        header = request.sheet or _is_header(rows, request)
+    if header and (len(rows[0]) < len(columns) or stops[0] > width):
+        raise InputError(f"{label} has {stops[0]} names in its header, and {width} cells in a row.")
+    return rows, columns, header
 
 
 def _label_columns(body: list[Row], header: bool, request: Request) -> list[int]:
@@ -86,10 +85,10 @@ def _label_columns(body: list[Row], header: bool, request: Request) -> list[int]
     ]
 
 
-def _ends(row: Row) -> tuple[int, int]:
-    """The places of the first and last cells that are not empty."""
-    first = next(j for j, cell in enumerate(row) if cell)
-    return first, next(j for j in reversed(range(len(row))) if row[j])
+def _extent(row: Row) -> tuple[int, int]:
+    """The start and stop of the cells that are not empty."""
+    filled = list(map(bool, row))
+    return filled.index(True), len(row) - filled[::-1].index(True)
 
 
 def _usual_width(rows: list[Row]) -> int:
@@ -98,24 +97,25 @@ def _usual_width(rows: list[Row]) -> int:
 
 
 def _separator(lines: list[str], request: Request) -> str:
-    """The separator that cuts the last lines into the largest share of numbers, ids aside."""
-    lines = [lines[0], *lines[1:][-8:]]
-    shares = {}
+    """The separator that best cuts the first line and the last ones."""
+    lines, scores = lines[:1] + lines[1:][-8:], {}
     for sep in SEPARATORS:
-        if sep == request.dec or sep not in lines[-1] + lines[len(lines) // 2]:
-            continue
-        rows = [_start_of(line, sep) for line in lines]
-        if _usual_width(rows) == 1 or (sep == "," and _is_one_decimal_column(rows)):
-            continue
-        if request.sheet:  # a sheet's cells are mostly text, so go by its header
-            shares[sep] = float(len(rows[-1]) - len(rows[0]) in (0, 1)) + any(
-                clean(cell) in request.labels for row in rows for cell in row
-            )
-            continue
-        cells = [cell for row in rows[1:] or rows for cell in row[1:_GLANCE]]
-        numbers = [cell for cell in cells if not _is_word(cell, request) and cell[-1:] != ","]
-        shares[sep] = len(numbers) / max(len(cells), 1)
-    return max(shares, key=shares.__getitem__, default="\t")
+        if lines and sep != request.dec and sep in lines[-1] + lines[len(lines) // 2]:
+            rows = [_start_of(line, sep) for line in lines]
+            if _usual_width(rows) > 1 and not (sep == "," and _is_one_decimal_column(rows)):
+                scores[sep] = _score(rows, request)
+    return max(scores, key=scores.__getitem__, default="\t")
+
+
+def _score(rows: list[Row], request: Request) -> float:
+    """The share of numbers, ids aside. A sheet's cells are mostly text, so it goes by its header."""
+    if request.sheet:
+        named = any(clean(cell) in request.labels for row in rows for cell in row)
+        return named + (len(rows[-1]) - len(rows[0]) in (0, 1))
+    cells = [cell for row in rows[1:] or rows for cell in row[1:_GLANCE]]
+    return sum(not _is_word(cell, request) for cell in cells if cell[-1:] != ",") / (
+        len(cells) or 1
+    )
 
 
 def _start_of(line: str, sep: str) -> Row:
@@ -154,23 +154,20 @@ def _is_wordy(row: Row, request: Request) -> bool:
 
 def _titles(rows: list[Row], width: int, request: Request) -> int:
     """How many rows stand above the table."""
-    if request.sheet:
-        return _sheet_titles(rows, width, request)
     filled = [sum(map(bool, row)) for row in rows]
     full = max(filled[len(rows) // 2 :])
+    # Words show a header, except in a table that is full of them.
+    wordy = [_is_wordy(row, request) for row in rows]
+    headers = [] if wordy[-1] else wordy
     for i, row in enumerate(rows[:-1]):
-        fits = abs(len(row) - width) <= 1 and filled[i] >= max(full - 1, 1)
-        alone = filled[i] == 1 and bool(row[0]) and _is_word(row[0], request)
-        below = rows[i + 1 : -1]
-        if _is_wordy(rows[-1], request):  # words prove nothing in a table that is full of them
-            below = below[:0]
-        header_below = any(_is_wordy(other, request) for other in below[:1]) or (
-            not fits and any(_is_wordy(other, request) for other in below)
-        )
-        remark = row[0].startswith("#") and (not fits or header_below)
+        remark = row[0].startswith("#")
+        alone = filled[i] == 1 and _is_word(row[0], request)
+        if abs(len(row) - width) <= 1 and filled[i] >= max(full - 1, 1):  # It fits the table.
+            title = (remark or alone) and any(headers[i + 1 : i + 2])
+        else:
+            title = remark or (alone and full > 2) or any(headers[i + 1 :])
         # A short row of words is R's header, but one such as "Spectra, 2020" is a title.
-        dated = len(row) < width and " " in row[0] and not _is_wordy(row, request)
-        if not (remark or dated or (alone and full > 2) or (header_below and (alone or not fits))):
+        if not title and (len(row) >= width or " " not in row[0] or wordy[i]):
             return i
     return 0
 
@@ -200,16 +197,18 @@ def _is_header(rows: list[Row], request: Request) -> bool:
     first, *body = rows
     if _is_wordy(first, request) or set(first) & set(request.labels):
         return True
-    starts = [row[0] for row in body]
-    are_words = any(_is_word(cell, request) for cell in starts)
-    if _is_word(first[0], request) and is_corner(first[0], starts):
+    if _heads_ids(first[0], [row[0] for row in body], request):
         return True
-    if _is_word(first[0], request) and not are_words:
-        return not first[0].startswith(("<", ">"))
-    numbers = sorted(map(int, filter(is_integer, starts)))
-    in_a_run = len(numbers) == len(starts) > 1 and numbers[-1] - numbers[0] == len(set(starts)) - 1
-    if not first[0] and (are_words or in_a_run):
-        return True
-    counts = first == [str(j) for j in range(len(first))]
     integers = all(is_integer(cell) for row in body for cell in row[:_GLANCE] if cell)
+    counts = all(cell == str(j) for j, cell in enumerate(first))  # pandas' default names
     return counts and len(first) > (3 if integers else 1)
+
+
+def _heads_ids(cell: str, below: list[str], request: Request) -> bool:
+    """Whether a table's first cell is unlike those below it, as the corner of a header is."""
+    words = any(_is_word(each, request) for each in below)
+    if _is_word(cell, request):
+        return is_corner(cell, below) or not (words or cell.startswith(("<", ">")))
+    numbers = sorted(map(int, filter(is_integer, below)))
+    in_a_run = len(numbers) == len(below) > 1 and numbers[-1] - numbers[0] == len(set(below)) - 1
+    return not cell and (words or in_a_run)
