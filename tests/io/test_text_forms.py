@@ -16,6 +16,7 @@ from saved_tables import (
     CLEAN,
     X,
     Y,
+    assert_clean,
     read,
     with_cell,
 )
@@ -300,3 +301,11 @@ def test_a_damaged_table_gives_a_clear_error_or_the_undamaged_cells(form, share,
         assert "X.csv" in str(error)
     else:
         assert sum(np.isin(row, kept).sum() for row, kept in zip(X.values, x, strict=True)) >= 40
+
+
+def test_the_numbers_of_id_columns_are_not_names():
+    ids = pd.DataFrame({"FID": np.arange(12) // 3 + 1, "IID": np.arange(12) % 3 + 1}, X.index)
+    x, y = (ids.join(frame) for frame in (X, Y))
+    x, y = (f.to_csv(sep=" ", index=False, header=False) for f in (x, y.iloc[np.r_[3:12, :3]]))
+    assert y.startswith("2 1 ")
+    assert_clean(read(x, y, id="1,2"))

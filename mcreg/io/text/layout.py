@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from mcreg.errors import InputError
 from mcreg.io.headings import is_corner
@@ -195,7 +196,8 @@ def _sheet_titles(rows: list[Row], width: int, request: Request) -> int:
 def _is_header(rows: list[Row], request: Request) -> bool:
     """Whether the first row is surely a header. If not, the other file may yet show that it is."""
     first, *body = rows
-    if _is_wordy(first, request) or set(first) & set(request.labels):
+    names = set(filterfalse(is_integer, request.labels))  # An integer may be a column's number.
+    if _is_wordy(first, request) or names.intersection(first):
         return True
     if _heads_ids(first[0], [row[0] for row in body], request):
         return True
