@@ -309,3 +309,11 @@ def test_the_numbers_of_id_columns_are_not_names():
     x, y = (f.to_csv(sep=" ", index=False, header=False) for f in (x, y.iloc[np.r_[3:12, :3]]))
     assert y.startswith("2 1 ")
     assert_clean(read(x, y, id="1,2"))
+
+
+@pytest.mark.parametrize(("columns", "first"), [(["y1"], np.nan), (["y1"], 1), (["y1", "y2"], 1)])
+def test_ids_in_a_first_row_with_few_numbers_are_not_a_header(columns, first):
+    y = Y[columns].copy()
+    y.iloc[0] = first
+    text = y.set_index(X.index, append=True).to_csv(sep=" ", header=False, na_rep="NA")
+    assert_array_equal(read(X, text).data.y, y)

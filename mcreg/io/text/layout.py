@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import filterfalse
 
 from mcreg.errors import InputError
-from mcreg.io.headings import is_corner
+from mcreg.io.headings import has_digit, is_corner
 from mcreg.io.numbers import BOOLEANS, MISSING, Notation, is_integer, looks_numeric
 from mcreg.io.table import Request, clean, clean_names
 from mcreg.io.text.decimal_marks import detect_notation
@@ -109,7 +109,7 @@ def _separator(lines: list[str], request: Request) -> str:
 
 
 def _score(rows: list[Row], request: Request) -> float:
-    """The share of numbers, ids aside. A sheet's cells are mostly text, so it goes by its header."""
+    """The share of numbers, ids aside. A sheet is mostly text, so it goes by its header."""
     if request.sheet:
         named = any(clean(cell) in request.labels for row in rows for cell in row)
         return named + (len(rows[-1]) - len(rows[0]) in (0, 1))
@@ -197,13 +197,24 @@ def _is_header(rows: list[Row], request: Request) -> bool:
     """Whether the first row is surely a header. If not, the other file may yet show that it is."""
     first, *body = rows
     names = set(filterfalse(is_integer, request.labels))  # An integer may be a column's number.
-    if _is_wordy(first, request) or names.intersection(first):
+    if _is_wordy(_without_labels(rows, request), request) or names.intersection(first):
         return True
     if _heads_ids(first[0], [row[0] for row in body], request):
         return True
     integers = all(is_integer(cell) for row in body for cell in row[:_GLANCE] if cell)
     counts = all(cell == str(j) for j, cell in enumerate(first))  # pandas' default names
     return counts and len(first) > (3 if integers else 1)
+
+
+def _without_labels(rows: list[Row], request: Request) -> Row:
+    """The first row, with NA for each label that is like those below it, such as the id P01."""
+    first, *body = rows
+    first = first[:_GLANCE]
+    for j in _label_columns(body, True, request):
+        below = [row[j] for row in body]
+        if j < len(first) and (first[j] in below or all(map(has_digit, [first[j], *below]))):
+            first[j] = "NA"
+    return first
 
 
 def _heads_ids(cell: str, below: list[str], request: Request) -> bool:
