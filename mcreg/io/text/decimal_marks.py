@@ -13,25 +13,32 @@ _GLANCE = 1000  # So many cells of each row are enough to show the marks.
 def detect_notation(rows: list[list[str]], sep: str, label: str, request: Request) -> Notation:
     if request.dec:
         return Notation(request.dec, _shows_groups(rows, request.dec, True), request.codes)
-    # Ids such as 1.2 prove nothing, so the first column counts only when the others are silent.
-    for part in (slice(1, _GLANCE), slice(1)):
-        cells = [cell for row in rows for cell in row[part] if looks_numeric(cell)]
-        marked = [cell for cell in cells if "." in cell or "," in cell]
-        if marked:
-            break
-    votes = Counter(mark for cell in marked if (mark := _decimal_mark(cell)))
-    if votes:
-        dec = votes.most_common(1)[0][0]
+    if dec := proven_mark(rows):
         return Notation(dec, _shows_groups(rows, dec, False), request.codes)
     # Every mark could set off thousands. Go by the separator's custom, if the marks agree with it.
     custom = "," if sep == ";" else "."
-    for cell in marked:
+    for cell in _marked(rows):
         if custom not in cell:
             raise InputError(
                 f"{label} holds '{cell}', whose mark could be decimal or set off thousands. "
                 "Give the decimal mark with --dec . or --dec ,"
             )
     return Notation(custom, False, request.codes)
+
+
+def proven_mark(rows: list[list[str]]) -> str | None:
+    """The decimal mark that the most numbers prove."""
+    votes = Counter(filter(None, map(_decimal_mark, _marked(rows))))
+    return max(votes, key=votes.__getitem__, default=None)
+
+
+def _marked(rows: list[list[str]]) -> list[str]:
+    """The numbers with a mark. Ids such as 1.2 prove nothing, so the first column comes last."""
+    for part in (slice(1, _GLANCE), slice(1)):
+        cells = (cell for row in rows for cell in row[part] if "." in cell or "," in cell)
+        if marked := list(filter(looks_numeric, cells)):
+            break
+    return marked
 
 
 def _shows_groups(rows: list[list[str]], dec: str, given: bool) -> bool:
