@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import json
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -111,9 +112,10 @@ def _written_schema(file: pq.ParquetFile, label: str) -> pa.Schema:
         raise InputError(f"{label} has more than one column named {listing(twice)}. Rename them.")
     if stored := (file.metadata.metadata or {}).get(b"ARROW:schema"):
         written = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(stored)))
-        if written.names == schema.names:
-            return written
-    return schema
+        schema = written if written.names == schema.names else schema
+    # Only this much of pandas' metadata is needed, and the rest is slow to parse.
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    return schema.with_metadata({"index": json.dumps(index)})
 
 
 def _table(
@@ -144,7 +146,7 @@ def _as_column(column: pa.ChunkedArray, categorical: bool) -> Any:
 
 def _described(schema: pa.Schema) -> list[Any]:
     """The levels of pandas' index. Each is a column's name, or a range as a dictionary."""
-    return (schema.pandas_metadata or {}).get("index_columns", [])
+    return json.loads(schema.metadata[b"index"])
 
 
 def _variables(schema: pa.Schema) -> list[str]:

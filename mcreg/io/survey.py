@@ -12,7 +12,7 @@ from zipfile import ZipFile
 
 Place = tuple[int, int]  # a row and a column, from 0
 
-_FILLED = re.compile(rb"""[<:]c\s[^>]*?\br=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
+_FILLED = re.compile(rb""" r=["']([A-Z]+)(\d+)["'][^>]*>(?<!/>)""")  # A cell's tag, unless empty
 _FORMULA = re.compile(rb"<(?:\w+:)?f\b(?:[^>]*/>|[^<]*</[\w:]+>)\s*(<(?:\w+:)?v\b[^>]*>([^<]*))?")
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
@@ -48,19 +48,17 @@ def survey_xlsx(archive: ZipFile, name: str) -> Survey:
     target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
     paths = {path.lower(): path for path in archive.namelist()}
     xml = archive.read(paths["xl/" + target.lower().lstrip("/").removeprefix("xl/")])
-    last_rows, filled = {}, 0
-    for filled, cell in enumerate(_FILLED.finditer(xml), 1):  # noqa: B007
-        last_rows[cell[1]] = cell[2]
+    last_rows = dict(map(re.Match.groups, _FILLED.finditer(xml)))  # of each column
     rows, columns = zip((-1, -1), *map(_place, last_rows, last_rows.values()), strict=True)
     # Libraries store 0 and ask for a calculation on opening. Excel records the one it has made.
     pending = book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
     uncomputed = _uncomputed(xml, pending and "xl/calcchain.xml" not in paths)
-    return Survey(max(rows) + 1, max(columns) + 1, filled, uncomputed)
+    return Survey(max(rows) + 1, max(columns) + 1, xml.count(b"c>"), uncomputed)
 
 
 def _uncomputed(xml: bytes, pending: bool) -> Place | None:
     """The first formula with no result. An empty one is a result only if its type is text."""
-    for formula in _FORMULA.finditer(xml):
+    for formula in _FORMULA.finditer(xml) if b"<f" in xml or b":f" in xml else ():
         result = formula[2] and formula[2].strip()
         if not result or (pending and result == b"0"):
             tag = xml[xml.rfind(b"<", 0, formula.start()) : formula.start()]
