@@ -160,13 +160,12 @@ def _require_single_columns(table: Table, sheet: CalamineSheet, merged: Merged, 
     wide = [(first, last) for first, last in merged if first[1] < last[1]]
     if not wide or table.lines is None or not len(table):
         return
-    above = [
-        i for i, row in enumerate(islice(_rows(sheet, []), table.lines[0])) if _has_values(row)
-    ]
+    rows, left = list(islice(_rows(sheet, []), table.lines[-1])), (sheet.start or (0, 0))[1]
+    above = [i for i, row in enumerate(rows[: table.lines[0]]) if _has_values(row)]
     top = above[-2 if table.names else -1]
-    left = (sheet.start or (0, 0))[1]
     for first, last in wide:
-        if first[0] < table.lines[-1] and last[0] >= top and first[1] < left + table.width:
+        inside = first[0] < len(rows) and last[0] >= top and 0 <= first[1] - left < table.width
+        if inside and rows[first[0]][first[1] - left] != "":
             raise InputError(
                 f"{where} has the merged cells {cell_name(*first)}:{cell_name(*last)}, which span "
                 "columns of the table. Unmerge them, and give each column its own name or value."

@@ -154,3 +154,9 @@ def test_opendocument():
     )
     with pytest.raises(mcreg.InputError, match="XFD5000"):
         given(X, opendocument("</table:table>", far))
+
+
+def test_empty_cells_that_are_merged_are_missing():
+    y = Y.copy()
+    y.iloc[3] = np.nan
+    assert_clean(given(X, workbook(y, merged=["C7:D7"])), X, y)
