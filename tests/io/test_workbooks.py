@@ -160,3 +160,8 @@ def test_empty_cells_that_are_merged_are_missing():
     y = Y.copy()
     y.iloc[3] = np.nan
     assert_clean(given(X, workbook(y, merged=["C7:D7"])), X, y)
+
+
+def test_a_stray_cell_nearby_is_not_blamed_on_the_separator():
+    with pytest.raises(mcreg.InputError, match=r"line 90, has 25 cells where the table has 3\.$"):
+        given(X, workbook(Y.iloc[[0] * 50], cells={"Z90": 1}))

@@ -106,9 +106,10 @@ def _rows(
             *before, record = record.split(BETWEEN, start)
             record, *after = record.rsplit(BETWEEN, max(width - stop, 0))
             if width < stop or not is_blank("".join(before + after)):
+                advice = f" It was read with {table.form[0]}; if that is wrong, give --sep."
                 raise InputError(
                     f"{table.label}, line {line}, has {count(width, 'cell')} where the table has "
-                    f"{stop}. It was read with {table.form[0]}; if that is wrong, give --sep."
+                    f"{stop}.{'' if request.sep else advice}"
                 )
         if not lines and layout.names is None and request.header is None:
             table.first_row = cells_of(record)
