@@ -48,7 +48,7 @@ def survey_xlsx(archive: ZipFile, name: str) -> Survey:
     target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
     paths = {path.lower(): path for path in archive.namelist()}
     xml = archive.read(paths["xl/" + target.lower().lstrip("/").removeprefix("xl/")])
-    last_rows = dict(map(re.Match.groups, _FILLED.finditer(xml)))  # of each column
+    last_rows = {cell[1]: cell[2] for cell in _FILLED.finditer(xml)}  # of each column
     rows, columns = zip((-1, -1), *map(_place, last_rows, last_rows.values()), strict=True)
     # Libraries store 0 and ask for a calculation on opening. Excel records the one it has made.
     pending = book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import filterfalse
+from operator import indexOf
 
 from mcreg.errors import InputError
 from mcreg.io.headings import has_digit, is_corner
@@ -88,8 +89,7 @@ def _label_columns(body: list[Row], header: bool, request: Request) -> list[int]
 
 def _extent(row: Row) -> tuple[int, int]:
     """The start and stop of the cells that are not empty."""
-    filled = list(map(bool, row))
-    return filled.index(True), len(row) - filled[::-1].index(True)
+    return indexOf(map(bool, row), True), len(row) - indexOf(map(bool, reversed(row)), True)
 
 
 def _usual_width(rows: list[Row]) -> int:
