@@ -212,7 +212,7 @@ def _without_labels(rows: list[Row], request: Request) -> Row:
     first = first[:_GLANCE]
     for j in _label_columns(body, True, request):
         below = [row[j] for row in body]
-        if j < len(first) and (first[j] in below or all(map(has_digit, [first[j], *below]))):
+        if 0 < j < len(first) and (first[j] in below or all(map(has_digit, [first[j], *below]))):
             first[j] = "NA"
     return first
 
