@@ -13,6 +13,7 @@ import pandas as pd
 
 from mcreg.api.public import Names, Place, Table, options_from, public
 from mcreg.errors import InputError
+from mcreg.io.patterns import expanded
 from mcreg.notices.wording import Audience
 from mcreg.options import Choice, Drawing, Layout, Listing, Options, Page, ReadOptions
 from mcreg.report import summary
@@ -148,7 +149,10 @@ class Findings(Tables):
         from mcreg.api.colouring import color_values
         from mcreg.report.plots.subject import Subject
 
-        subject = Subject(self, options[Choice], **vars(options[Drawing]))
+        color, responses = options[Drawing].color, options[Drawing].responses
+        if responses and isinstance(self, Record):
+            responses = expanded(responses, self.schema.responses)
+        subject = Subject(self, options[Choice], color, responses)
         if subject.color:
             values = color_values(subject.record, subject.color, sheet, options[ReadOptions])
             return replace(subject, color_values=values)

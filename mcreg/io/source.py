@@ -22,6 +22,7 @@ MOST_BYTES = 8 * 2**30
 MOST_EXPANSION = 200  # This applies beyond the first FREE_BYTES. Real tables expand 2 to 60 times.
 FREE_BYTES = 2**27
 MOST_LINE_BYTES = 2**26  # A million numbers at full precision take 25 MB.
+MOST_EMPTY_LINES = 2**22
 _BLOCK = 2**20
 
 # Each signature is long enough that no table's first name matches it.
@@ -89,6 +90,9 @@ class Source:
                 raise InputError(f"{self.label} has a line that is longer than {limit}.")
             if not block.isascii():
                 non_ascii.append(block)
+        # A line with a value has at least one other byte for its one or two bytes of ending.
+        if lines - 2 * (self.bytes.tell() - lines) > MOST_EMPTY_LINES:
+            raise InputError(f"{self.label} has millions of empty lines. Remove them.")
         codec = self._codec(non_ascii) if non_ascii else "utf-8"
         self.bytes.seek(0)
         return io.TextIOWrapper(self.bytes, codec), lines

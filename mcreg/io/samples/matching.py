@@ -71,8 +71,8 @@ def _by_position(left: Ids, right: Ids, match: str, spare: bool) -> tuple[Ints, 
     for table in (a, b):
         if not table.ordered and match != "position":
             raise InputError(
-                f"{table.label} is partitioned, which leaves its rows in no known order, and no "
-                "ids join it to the other tables. Save all the tables with a column called id."
+                f"{table.label} is partitioned, or in parts that leave its rows in no known order, "
+                "and no ids join it to the other tables. Save every table with a column called id."
             )
     if len(a) + len(a.ignored) == len(b) + len(b.ignored) and (a.ignored or b.ignored):
         _, here, there = np.intersect1d(a.positions, b.positions, return_indices=True)
