@@ -112,14 +112,11 @@ class DataJob(Job):
         )
 
     def without_copies(self) -> LabelledData:
-        """The data in which a repeated value of Y counts once, and a second assay joins a group."""
-        (rows, originals), y = self._later_copies(), self._as_given.y
-        repeats = ((y[rows] == y[originals]) | np.isnan(y[rows])).all(axis=1)
-        self._notice_copies(dropped=bool(repeats.all()))
-        data = self._as_given if repeats.all() else self.training.data
-        weights = data.weights.copy()
-        weights[rows[repeats]] = 0
-        return replace(self.training, data=replace(data, weights=weights))
+        """The user's own data and groups, in which a repeated sample counts only once."""
+        self._notice_copies(dropped=True)
+        weights = self._as_given.weights.copy()
+        weights[self._later_copies()[0]] = 0
+        return replace(self.training, data=replace(self._as_given, weights=weights))
 
     def _later_copies(self) -> tuple[Ints, Ints]:
         """The samples that repeat an earlier one from another group, and those earlier samples."""
