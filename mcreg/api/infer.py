@@ -6,7 +6,9 @@ from mcreg.api.job import TableJob
 from mcreg.api.public import Column, Names, Place, Table, options_from, public
 from mcreg.api.result import Findings, InferFindings
 from mcreg.assessment import data_notices, effect_tables
+from mcreg.data.replicates import averaged
 from mcreg.inference.effects import estimate_effects
+from mcreg.notices import Notice
 from mcreg.options import SheetOptions
 from mcreg.options.inference import Inference
 
@@ -45,6 +47,9 @@ def infer(
     """
     job = TableJob(options_from("infer", locals()), X, Y)
     training = job.without_copies()
+    if means := averaged(training):
+        job.notices.append(Notice("averaged_replicates", count=len(means.samples)))
+        training = means
     with job.workers("steps") as workers:
         effects = estimate_effects(training.data, workers)
         tables = effect_tables.tables(effects, training, job.options[Inference].fdr)

@@ -111,6 +111,8 @@ CATALOGUE = {
     "subject together, name the subjects with {--groups}, so that the inner folds do too.",
     "untested_responses": "Not tested, with fewer than {fewest} samples or groups to spare: "
     "{names:list}.",
+    "averaged_replicates": "The responses are the same within each of the {count:#group}, so the "
+    "rows of a group were averaged into one sample.",
     "small_study": "With only {count} independent samples for so many predictors, most real "
     "effects are likely to be missed, and their intervals can be too narrow.",
     "aliased_effects": "No estimate is given for {count:#effect}, since other predictors determine "

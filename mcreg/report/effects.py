@@ -20,8 +20,8 @@ def heading(result: InferRecord) -> dict[str, str]:
     shares = (f"for {count(responses, 'response')}, {method}" for method, responses in used.items())
     facts = {"Method": "; ".join(shares if len(used) > 1 else used)}
     if groups := result.options["groups"]:
-        units = result.independent_units
-        facts["Groups"] = f"{units:,} by '{groups}', each with a random intercept"
+        each = "averaged" if result.notice("averaged_replicates") else "with a random intercept"
+        facts["Groups"] = f"{result.independent_units:,} by '{groups}', each {each}"
     return facts
 
 

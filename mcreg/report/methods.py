@@ -279,7 +279,9 @@ def _infer(result: InferRecord, subject: Subject, cite: Citations) -> Iterator[s
             "We took the largest p-value, and the union of the intervals, over plausible "
             "alternative selections."
         )
-    if options["groups"]:
+    if result.notice("averaged_replicates"):
+        yield "Repeated measurements of a sample's predictors were averaged."
+    elif options["groups"]:
         yield "Each group of related samples had a random intercept."
     yield (
         "The p-values allowed for unequal variances and heavy tails, by a sandwich variance and a "

@@ -1,0 +1,24 @@
+"""Several rows of X for one row of Y count as their mean."""
+
+import numpy as np
+import oracles
+import pandas as pd
+from pandas.testing import assert_frame_equal
+
+import mcreg
+
+
+def test_replicate_rows_give_the_effects_of_their_means():
+    x, y = (each.rename_axis("id") for each in oracles.frames(n=80, p=3))
+    rows = pd.concat([x, x, x[:30]])
+    rows += np.random.default_rng(0).normal(size=rows.shape)
+    rows.iloc[0, 0] = np.nan
+    result = mcreg.infer(rows, y, groups="id", impute="mean")
+    expected = mcreg.infer(rows.groupby("id").mean(), y)
+    assert_frame_equal(result.tables["effects"], expected.tables["effects"])
+    assert "each averaged" in result.summary() and "random intercept" not in result.report()
+
+
+def test_groups_whose_responses_vary_keep_their_rows():
+    x, y = oracles.frames(n=80, p=3)
+    assert not mcreg.infer(x, y > 0, groups=np.arange(80) // 2).notice("averaged_replicates")
