@@ -37,10 +37,8 @@ class Variant(NamedTuple):
         theirs = {trained.counted.upper(), trained.other.upper()}.difference(_UNKNOWN)
         if own.isdisjoint(theirs) and {each.translate(_OTHER_STRAND) for each in own} <= theirs:
             return None
-        for flipped, alleles in enumerate([trained[2:], trained[:1:-1]]):
-            if all(map(_agree, self[2:], alleles)) and len(own | theirs) <= 2:
-                return bool(flipped)
-        return None
+        same, swapped = (sum(map(_agreement, self[2:], a)) for a in (trained[2:], trained[:1:-1]))
+        return None if len(own | theirs) > 2 or same == swapped else swapped > same
 
 
 def _one_spelling(key: str) -> str:
@@ -49,8 +47,9 @@ def _one_spelling(key: str) -> str:
     return _HUMAN_CODES.get(found[1].upper(), found[1].upper()) + found[2]
 
 
-def _agree(a: str, b: str) -> bool:
-    return a.upper() == b.upper() or a in _UNKNOWN or b in _UNKNOWN
+def _agreement(a: str, b: str) -> int:
+    """An unknown allele is evidence neither for a match nor against it."""
+    return 0 if a in _UNKNOWN or b in _UNKNOWN else 1 if a.upper() == b.upper() else -1
 
 
 def names_of(variants: list[Variant]) -> list[str]:

@@ -30,14 +30,8 @@ def genotypes(form, flipped=(), ids=("rs1", "rs2", "rs3", "rs4"), chromosome="23
         counts = {f"{name}_{allele}": each for name, allele, each in zip(ids, a1, g.T, strict=True)}
         pd.DataFrame(start | counts).to_csv(path, sep=" ", index=False)
     else:
-        start = {
-            "CHR": chromosome,
-            "SNP": ids,
-            "(C)M": 0,
-            "POS": positions,
-            "COUNTED": a1,
-            "ALT": a2,
-        }
+        start = {"CHR": chromosome, "SNP": ids, "(C)M": 0, "POS": positions}
+        start |= {"COUNTED": a1, "ALT": a2}
         pd.DataFrame(start | dict(zip(IDS, g, strict=True))).to_csv(path, sep="\t", index=False)
     return path
 
@@ -57,6 +51,20 @@ def test_variants_match_by_position_and_alleles(new):
     assert_allclose(result.predict(renamed), result.predict(path))
     with pytest.raises(mcreg.InputError, match="other alleles for 4 variants"):
         result.predict(genotypes(new, chromosome="X", other="C"))
+
+
+@pytest.mark.parametrize("trained", ["bed", "raw", "traw"])
+@pytest.mark.parametrize(
+    ("a1", "a2", "written", "copies"),
+    [("0", "A", 0, 2), ("0", "G", 0, 0), ("A", "0", 2, 2), ("G", "0", 2, 0)],
+)
+def test_a_variant_that_is_monomorphic_in_the_new_samples(trained, a1, a2, written, copies):
+    variants = {"sid": ["rs1", "rs2", "rs3", "rs4"], "allele_1": [a1, *"AAA"]}
+    variants["allele_2"] = [a2, *"GGG"]
+    to_bed("new.bed", np.c_[[written] * 60, G[:, 1:]], {"iid": IDS} | variants)
+    expected = mcreg.fit(G, TRAITS.to_numpy(), **FIT).predict(np.c_[[copies] * 60, G[:, 1:]])
+    found = mcreg.fit(genotypes(trained), TRAITS, **FIT).predict("new.bed")
+    assert_allclose(found, expected, rtol=1e-4)
 
 
 def test_a_negative_position_leaves_a_variant_out():
