@@ -67,6 +67,18 @@ def test_a_variant_that_is_monomorphic_in_the_new_samples(trained, a1, a2, writt
     assert_allclose(found, expected, rtol=1e-4)
 
 
+def test_one_allele_of_a_split_site_does_not_stand_for_another():
+    raw = pd.read_csv(genotypes("raw"), sep=" ").rename(columns={"rs2_A": "rs1_C"})
+    raw.to_csv("all.raw", sep=" ", index=False)
+    raw.drop(columns="rs1_C").to_csv("fewer.raw", sep=" ", index=False)
+    result, plain = mcreg.fit("all.raw", TRAITS, **FIT), mcreg.fit(G, TRAITS.to_numpy(), **FIT)
+    assert_allclose(result.predict("all.raw"), plain.predict(G), rtol=1e-4)
+    with pytest.raises(mcreg.InputError, match=r"lacks 1 column.*'rs1_C'"):
+        result.predict("fewer.raw")
+    expected = plain.predict(np.where(np.arange(4) == 1, G.mean(axis=0), G))
+    assert_allclose(result.predict("fewer.raw", impute="mean"), expected, rtol=1e-4)
+
+
 def test_a_negative_position_leaves_a_variant_out():
     to_bed("g.bed", G, {"iid": IDS, "sid": list("abcd"), "bp_position": [1, -2, 3, 4]})
     assert mcreg.fit("g.bed", TRAITS, **FIT).schema.predictors == list("acd")

@@ -45,17 +45,26 @@ def _converted(
         for key in each.keys:
             by_key[key].append(name)
     columns, flipped, unlike = {}, set(), {}
-    for name, trained in zip(schema.predictors, map(Variant, *facts), strict=True):
+    model = dict(zip(schema.predictors, map(Variant, *facts), strict=True))
+    counted = {(key, each.counted) for each in model.values() for key in each.keys}
+    for name, trained in model.items():
         rivals = [name] * (name in new) + [each for key in trained.keys for each in by_key[key]]
-        if match := _match(name, trained, {each: new[each] for each in rivals}):
+        own = {each: new[each] for each in rivals if not _is_sibling(new[each], trained, counted)}
+        if match := _match(name, trained, own):
             columns[name] = found.columns[match]
             flipped |= {name} if new[match].is_flipped(trained) else set()
-        elif rivals and name in used:
-            unlike[name] = new[rivals[0]], trained
+        elif own and name in used:
+            unlike[name] = next(iter(own.values())), trained
     _require_none(unlike, found.table.label)
     if flipped:
         log.notice("flipped_alleles", source=found.table.label, count=len(flipped))
     return Variables(found.table, columns), flipped
+
+
+def _is_sibling(new: Variant, trained: Variant, counted: set[tuple[str, str]]) -> bool:
+    """At a split site, a .raw file's rs1_A is another of the model's variants than its rs1_C."""
+    guessed = new.counted != trained.counted and not (new.other and trained.other)
+    return guessed and any((key, new.counted) in counted for key in new.keys)
 
 
 def _match(name: str, trained: Variant, rivals: dict[str, Variant]) -> str | None:
