@@ -79,14 +79,7 @@ def blank_codes(table: Table, layout: Layout) -> None:
     for j, heading in enumerate(layout.leading(table)):
         if codes := layout.missing.get(heading):
             cells = np.array(table.labels(j))
-            if heading in layout.traits and {"2"} <= set(cells) <= {
-                *codes,
-                "0",
-                "1",
-                "2",
-                "NA",
-                "",
-            }:
+            if heading in layout.traits and set(cells) - {*codes, "0", "1", "NA", ""} == {"2"}:
                 codes += ("0",)  # A case-control status is 1 or 2.
             rows = np.flatnonzero(np.isin(cells, codes))
             table.set_cells(rows, np.full(rows.size, j), np.nan)

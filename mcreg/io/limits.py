@@ -32,11 +32,9 @@ def substitute(table: Table, rule: str, limits: dict[str, float]) -> int:
     values = np.where(np.isnan(stated), smallest[found.columns], stated)
     unusable = np.isnan(values) | ((values <= 0) & (rule == "half"))
     for i in np.flatnonzero(unusable):
-        cause = "has no value to take for its limit. Leave it out with --ignore"
-        if values[i] <= 0:
-            cause = (
-                f"has the limit {values[i]:g}, of which half is no less. Give --below-limit limit"
-            )
+        cause = f"has the limit {values[i]:g}, of which half is no less. Give --below-limit limit"
+        if np.isnan(values[i]):
+            cause = "has no value to take for its limit. Leave it out with --ignore"
         place = table.place(found.rows[i], found.columns[i])
         raise InputError(f"{place}: this variable {cause}.")
     table.set_cells(found.rows, found.columns, SHARES[rule] * values)

@@ -24,9 +24,8 @@ def widened(table: Table, names: tuple[str, ...], role: str) -> Table:
             f"{listing(filter(None, table.names or []), 10) or 'unnamed'}."
         )
     *keys, j = map((table.names or []).index, names)
-    (rows, ids), (columns, variables) = (
-        pd.factorize(np.array(table.labels(k), object)) for k in keys
-    )
+    rows, ids = pd.factorize(np.array(table.labels(keys[0]), object))
+    columns, variables = pd.factorize(np.array(table.labels(keys[1]), object))
     for key, codes, labels in zip(keys, (rows, columns), (ids, variables), strict=True):
         if (empty := np.flatnonzero((labels == "")[codes])).size:
             raise InputError(f"{table.place(empty[0], key)}: the name is empty. Fill it in.")

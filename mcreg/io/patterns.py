@@ -1,8 +1,7 @@
 """Lists of names, in which an entry that is no name is a shell pattern."""
 
-import re
 from collections.abc import Collection, Iterable
-from fnmatch import translate
+from fnmatch import fnmatchcase
 
 
 def is_pattern(entry: str) -> bool:
@@ -13,8 +12,6 @@ def expanded(entries: Iterable[str], names: Collection[str]) -> tuple[str, ...]:
     """The entries with each pattern replaced by its matches. One that has none stays as it is."""
     found: list[str] = []
     for entry in entries:
-        patterned = is_pattern(entry) and entry not in names
-        found += list(filter(re.compile(translate(entry)).match, names if patterned else ())) or [
-            entry
-        ]
+        among = names if is_pattern(entry) and entry not in names else ()
+        found += [name for name in among if fnmatchcase(name, entry)] or [entry]
     return tuple(dict.fromkeys(filter(None, found)))

@@ -55,7 +55,6 @@ def unmeasured(new: Dataset, available: Ints, used: Ints) -> Bools:
     found = np.zeros(len(new.y), bool)
     for rows in chunks(found.size, used.size) if used.size else ():
         for row in rows[np.isnan(new.take(rows).predictors(used)).mean(axis=1) > 0.5]:
-            found[row] = (
-                np.isnan(new.take(np.array([row])).predictors(available)).mean() >= _UNMEASURED
-            )
+            gaps = np.isnan(new.take(np.array([row])).predictors(available))
+            found[row] = gaps.mean() >= _UNMEASURED
     return found

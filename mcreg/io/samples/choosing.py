@@ -52,6 +52,5 @@ def not_ignored(names: list[str], are_ids: bool, files: ReadOptions, log: Log) -
     found -= log.ignored
     log.ignored |= found
     log.ignored_samples |= found if are_ids else set()
-    return (
-        ~np.isin(names, [entries[entry] for entry in found]) if found else np.ones(len(names), bool)
-    )
+    unwanted = {entries[entry] for entry in found}
+    return np.array([name not in unwanted for name in names], bool)

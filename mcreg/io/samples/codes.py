@@ -62,9 +62,8 @@ def check_codes(
 
 def _are_codes(values: Floats) -> Bools:
     with np.errstate(over="ignore"):
-        return np.isin(values.astype(np.float32), _CODES) & (
-            np.abs(values - values.round(1)) < 1e-3
-        )
+        exact = np.abs(values - values.round(1)) < 1e-3
+        return exact & np.isin(values.astype(np.float32), _CODES)
 
 
 def _suspect(column: Floats, j: int, sign: int) -> _Suspect | None:

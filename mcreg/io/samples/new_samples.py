@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -27,12 +28,7 @@ from mcreg.io.samples.new_variables import (
     new_predictors,
     new_responses,
 )
-from mcreg.io.samples.preparing import (
-    fill_below_limit,
-    plan_of,
-    tidy,
-    upright,
-)
+from mcreg.io.samples.preparing import fill_below_limit, plan_of, tidy, upright
 from mcreg.io.samples.totals import check_totals
 from mcreg.io.samples.values import read_values
 from mcreg.io.table import Table
@@ -98,9 +94,8 @@ def read_new_samples(
 def _read_tables(
     x: Any, request: Prediction, schema: Schema, files: ReadOptions
 ) -> dict[str, Table]:
-    labels = tuple(
-        filter(None, (*schema.covariates, schema.id_column, *schema.id_column.split(",")))
-    )
+    ids = (schema.id_column, *schema.id_column.split(",")) if schema.id_column else ()
+    labels = (*schema.covariates, *ids)
     labels += tuple(name for plan in schema.plans.values() for name in (plan.long or ())[:2])
     tables = {"x": read(x, "x", files, labels)}
     for name, source in {"truth": request.truth, "given": request.given}.items():
@@ -116,9 +111,7 @@ def _read_tables(
 def _with_patterns_expanded(files: ReadOptions, tables: Iterable[Table]) -> ReadOptions:
     if not any(map(is_pattern, files.ignore)):
         return files
-    names = [
-        name for each in tables for name in (each.names or []) + own_ids(each, files.id).labels
-    ]
+    names = chain(*((each.names or []) + own_ids(each, files.id).labels for each in tables))
     return replace(files, ignore=expanded(files.ignore, dict.fromkeys(names)))
 
 

@@ -19,10 +19,7 @@ from mcreg.io.samples.alleles import match_variants
 from mcreg.io.samples.codes import check_codes
 from mcreg.io.samples.loose import loose_keys
 from mcreg.io.samples.model_order import InModelOrder
-from mcreg.io.samples.preparing import (
-    rename_repeats,
-    require_distinct_names,
-)
+from mcreg.io.samples.preparing import rename_repeats, require_distinct_names
 from mcreg.io.samples.sample_sheet import SampleSheet
 from mcreg.io.table import Table
 from mcreg.io.variables import Variables
@@ -41,9 +38,8 @@ def new_covariates(
                 f"with {listing(unseen)}. Its levels are {listing(schema.levels[name])}. To "
                 "predict at the average of those, give --new-levels average."
             )
-        z[np.ix_(samples, np.array([term.covariate == name for term in schema.terms], bool))] = (
-            np.nan
-        )
+        terms = np.array([term.covariate == name for term in schema.terms], bool)
+        z[np.ix_(samples, terms)] = np.nan
         log.notice("new_levels", column=name, levels=unseen, count=int(samples.sum()))
     return z
 
