@@ -79,6 +79,13 @@ def test_one_allele_of_a_split_site_does_not_stand_for_another():
     assert_allclose(result.predict("fewer.raw", impute="mean"), expected, rtol=1e-4)
 
 
+def test_the_shared_allele_of_a_split_site_names_neither_variant():
+    variants = {"sid": ["rs1", "rs1", "rs3", "rs4"], "bp_position": [100, 100, 300, 400]}
+    to_bed("g.bed", G, {"iid": IDS, "allele_1": list("ACAA"), "allele_2": ["G"] * 4} | variants)
+    with pytest.raises(mcreg.InputError, match="lacks 2 columns"):
+        mcreg.fit("g.bed", TRAITS, **FIT).predict(genotypes("raw", [0]))
+
+
 def test_a_negative_position_leaves_a_variant_out():
     to_bed("g.bed", G, {"iid": IDS, "sid": list("abcd"), "bp_position": [1, -2, 3, 4]})
     assert mcreg.fit("g.bed", TRAITS, **FIT).schema.predictors == list("acd")

@@ -1,7 +1,8 @@
 """Finding a model's variants among new genotypes, which may be named and counted differently."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 from mcreg.data.schema import Schema
@@ -46,10 +47,10 @@ def _converted(
             by_key[key].append(name)
     columns, flipped, unlike = {}, set(), {}
     model = dict(zip(schema.predictors, map(Variant, *facts), strict=True))
-    counted = {(key, each.counted) for each in model.values() for key in each.keys}
+    alleles = Counter(pair for each in model.values() for pair in product(each.keys, each[2:]))
     for name, trained in model.items():
         rivals = [name] * (name in new) + [each for key in trained.keys for each in by_key[key]]
-        own = {each: new[each] for each in rivals if not _is_sibling(new[each], trained, counted)}
+        own = {each: new[each] for each in rivals if not _is_sibling(new[each], trained, alleles)}
         if match := _match(name, trained, own):
             columns[name] = found.columns[match]
             flipped |= {name} if new[match].is_flipped(trained) else set()
@@ -61,10 +62,11 @@ def _converted(
     return Variables(found.table, columns), flipped
 
 
-def _is_sibling(new: Variant, trained: Variant, counted: set[tuple[str, str]]) -> bool:
-    """At a split site, a .raw file's rs1_A is another of the model's variants than its rs1_C."""
+def _is_sibling(new: Variant, trained: Variant, alleles: Counter[tuple[str, str]]) -> bool:
+    """Whether a lone allele, as in a .raw file, may be that of another variant of a split site."""
     guessed = new.counted != trained.counted and not (new.other and trained.other)
-    return guessed and any((key, new.counted) in counted for key in new.keys)
+    own = new.counted in trained[2:]
+    return guessed and any(alleles[key, new.counted] > own for key in new.keys)
 
 
 def _match(name: str, trained: Variant, rivals: dict[str, Variant]) -> str | None:
