@@ -18,9 +18,14 @@ def below_limit(faults: Faults) -> Bools:
     return np.array(pc.match_substring_regex(faults.cells, _CELL), bool)
 
 
+def keys_of(table: Table) -> list[str]:
+    """Columns without names count from the last, since another file may have ids in front."""
+    return table.names or [str(j) for j in range(-table.width, 0)]
+
+
 def smallest_values(table: Table) -> dict[str, float]:
     least = np.fmin.reduce(table.values[:], axis=0).tolist()
-    return {table.name(j) or str(j): value for j, value in enumerate(least) if value == value}
+    return {key: value for key, value in zip(keys_of(table), least, strict=True) if value == value}
 
 
 def substitute(table: Table, rule: str, limits: dict[str, float]) -> int:
@@ -28,7 +33,7 @@ def substitute(table: Table, rule: str, limits: dict[str, float]) -> int:
     if not (found := table.faults.where(below_limit(table.faults))).rows.size:
         return 0
     stated, _ = table.notation.parse(pc.replace_substring_regex(found.cells, _SIGN, ""))
-    smallest = np.array([limits.get(table.name(j) or str(j), np.nan) for j in range(table.width)])
+    smallest = np.array([limits.get(key, np.nan) for key in keys_of(table)])
     values = np.where(np.isnan(stated), smallest[found.columns], stated)
     unusable = np.isnan(values) | ((values <= 0) & (rule == "half"))
     for i in np.flatnonzero(unusable):

@@ -116,6 +116,21 @@ def test_names_match_loosely_on_request():
     assert_allclose(result.predict(renamed, match="loose"), result.predict(X))
 
 
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("form", ["named", "renamed", "bare", "ids"])
+def test_a_detection_limit_follows_its_variable(header, form):
+    x = X.abs() + np.arange(1, 6)
+    x.to_csv("x.csv", header=header, index=False)
+    mcreg.fit("x.csv", Y.to_numpy(), below_limit="half", out="out", **FIT)
+    new, result = x[:3].astype(object), mcreg.load("out")
+    new.iloc[1, 1] = x.iloc[:, 1].min() / 2
+    expected = result.predict(new.to_numpy(float))
+    new.iloc[1, 1] = "<LOD"
+    new = new.add_suffix("_b").iloc[:, ::-1] if form == "renamed" else new
+    new.to_csv("new.csv", header=form in ("named", "renamed"), index=form != "bare")
+    assert_allclose(result.predict("new.csv", match="loose"), expected)
+
+
 def test_a_new_level_is_predicted_at_the_training_average():
     batch = pd.DataFrame({"batch": list("aabc") * 15}, X.index)
     result = mcreg.fit(X, Y.add(np.arange(60) % 4, axis=0), covariates=batch, **FIT)

@@ -16,12 +16,14 @@ from mcreg.data.schema import Schema
 from mcreg.errors import InputError, count, listing
 from mcreg.io.header_detection import settle_header
 from mcreg.io.headings import is_id_name
+from mcreg.io.limits import keys_of
 from mcreg.io.log import Log
 from mcreg.io.patterns import expanded, is_pattern
 from mcreg.io.read import is_path, read
 from mcreg.io.samples.alignment import Sheets, align
 from mcreg.io.samples.codes import check_covariate_codes
 from mcreg.io.samples.ids import Ids, own_ids
+from mcreg.io.samples.loose import loose_keys
 from mcreg.io.samples.new_variables import (
     match_names,
     new_covariates,
@@ -145,7 +147,23 @@ def _prepare(
         )
     tidy(table, role, known.union(schema.covariates), files, log)
     match_names(table, role, names, schema, log)
+    if plan.limits:
+        ids = own_ids(table, files.id, schema.covariates, known).reserved if table.names else ()
+        others = {*ids, *map(table.find, schema.covariates)}
+        keys = [key for j, key in enumerate(keys_of(table)) if j not in others]
+        plan = replace(plan, limits=_renamed(plan.limits, names, keys) | plan.limits)
     fill_below_limit(table, plan, log)
+
+
+def _renamed(limits: dict[str, float], names: list[str], keys: list[str]) -> dict[str, float]:
+    """The limits of the model's `names`, under the `keys` that match loosely or by position."""
+    if limits.keys().isdisjoint(names) and len(limits) == len(names):  # Training had no header.
+        limits = dict(zip(names, limits.values(), strict=True))
+    model, here = loose_keys(names, keys)
+    if set(model).isdisjoint(here) or keys[-1] == "-1":
+        model, here = names, [""] * (len(keys) - len(names)) + names
+    known = {key: limits[name] for key, name in zip(model, names, strict=True) if name in limits}
+    return {key: known[each] for key, each in zip(keys, here, strict=False) if each in known}
 
 
 def _ids(table: Table, role: str, schema: Schema, files: ReadOptions) -> Ids:
