@@ -150,10 +150,11 @@ class TableJob(DataJob):
             self.notices.append(notice)
 
     def _recorded(self) -> dict[str, Any]:
-        """The ids in --ignore give way to their number, and to a hash of what remains."""
+        """The ids in --ignore and --subset give way to their number and a hash of what remains."""
         recorded = super()._recorded()
         if ids := self._inputs.log.ignored_samples:
-            recorded["ignore"] = [name for name in recorded["ignore"] if name not in ids]
+            for option in recorded.keys() & {"ignore", "subset"}:
+                recorded[option] = [entry for entry in recorded[option] if entry not in ids]
             recorded["ignored_ids"] = {"count": len(ids), "kept_sha256": self._inputs.digest()}
         return recorded
 

@@ -14,7 +14,7 @@ class Log:
     inputs: dict[str, dict[str, str]] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
     ignored: set[str] = field(default_factory=set)  # the names in --ignore that were found
-    ignored_samples: set[str] = field(default_factory=set)  # those of them that name samples
+    ignored_samples: set[str] = field(default_factory=set)  # entries with ids, also of --subset
     ignored_columns: set[str] = field(default_factory=set)  # and those that name columns
 
     def read(self, role: str, table: Table, how: str) -> None:

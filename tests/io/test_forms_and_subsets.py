@@ -171,3 +171,14 @@ def test_plinks_codes_for_missing():
     lines = [f"{name}\t1\t{'NONE' if i == 3 else i / 2}" for i, name in enumerate(X.index)]
     Path("g.psam").write_text("\n".join(["#IID\tSEX\tPHENO1", *lines]))
     assert_array_equal(given(X, "g.psam").data.y[2:5, 0], [1, np.nan, 2])
+
+
+def test_ids_in_a_subset_are_not_recorded():
+    ids = [f"patient-{i}" for i in range(len(X))]
+    x, y = (each.set_axis(pd.Index(ids, name="id")) for each in (X, Y))
+    sheet = pd.DataFrame({"id": ids, "site": ["south"] + ["north"] * (len(X) - 1)})
+    subset = ["site=north", "id!=patient-3"]
+    result = mcreg.fit(x, y, samples=sheet, subset=subset, tau="inf", lambda_=0.1, out="out")
+    assert result.sizes.n == len(X) - 2
+    assert result.run["options"]["subset"] == ["site=north"]
+    assert "patient-3" not in Path("out/run.json").read_text()

@@ -15,7 +15,7 @@ from mcreg.errors import InputError, count, listing
 from mcreg.io.frames import has_index, is_dictionary
 from mcreg.io.log import Log
 from mcreg.io.read import read
-from mcreg.io.samples.choosing import in_subset, not_ignored
+from mcreg.io.samples.choosing import in_subset, naming_samples, not_ignored
 from mcreg.io.samples.ids import Ids, own_ids
 from mcreg.io.samples.linking import link
 from mcreg.io.samples.matching import Extent, comparable, pair
@@ -112,6 +112,7 @@ def align(
     if files.ignore and not (kept := not_ignored(joined.names, are_ids, files, log)).all():
         log.notice("ignored_samples", source=own[0].table.label, count=int((~kept).sum()))
         joined = joined.take(kept)
+    log.ignored_samples |= naming_samples(joined.sheet.columns, files, sheets.groups)
     return joined.take(in_subset(joined.sheet.columns, files, joined.sides[0].rows.size, log))
 
 

@@ -24,6 +24,16 @@ def in_subset(columns: dict[str, Column], files: ReadOptions, n: int, log: Log) 
     return kept
 
 
+def naming_samples(columns: dict[str, Column], files: ReadOptions, groups: str | None) -> set[str]:
+    """The conditions of --subset whose values identify a sample or a subject."""
+    return {
+        text
+        for text, (name, value, _) in zip(files.subset, files.conditions, strict=True)
+        if name == groups or columns[name].table.is_distinct(columns[name].index)
+        if value not in columns[name].missing
+    }
+
+
 def _has(column: Column, name: str, value: str) -> Bools:
     """A value that no row has is refused, since a misspelling would leave out nothing."""
     everywhere = Column(column.table, column.index, np.arange(len(column.table)))
