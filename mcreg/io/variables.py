@@ -117,14 +117,15 @@ class Variables:
             )
 
     def _no_number(self, faults: Faults, advice: str) -> InputError:
-        self._require_no_limits(faults)
+        if not advice:  # A column with advice of its own may be one that --below-limit leaves.
+            self._require_no_limits(faults)
         table, column = self.table, int(faults.columns.min())
         row, cell = min(faults.in_column(column).items())
         if table.has_words(column):
             problem = f"'{cell[:_SHOWN]}' is text or a category, and a number is needed"
             return InputError(f"{table.place(row, column)}: {problem}.")
-        if cell.startswith((">", "≥")):
-            advice = "Replace it by a number, since a value above a range is not missing"
+        if cell.startswith(tuple("<≤>≥")):
+            advice = "Replace it by a number, since a value outside a range is not missing"
         advice = (
             advice or f"Mend it, or give {as_typed('--na', [cell[:_SHOWN]])} if it means missing"
         )

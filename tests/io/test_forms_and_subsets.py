@@ -182,3 +182,9 @@ def test_ids_in_a_subset_are_not_recorded():
     assert result.sizes.n == len(X) - 2
     assert result.run["options"]["subset"] == ["site=north"]
     assert "patient-3" not in Path("out/run.json").read_text()
+
+
+def test_a_limit_in_the_sample_sheet_is_not_sent_to_an_option_that_leaves_it():
+    sheet = pd.DataFrame({"crp": ["<0.5", *np.linspace(1, 5, len(X) - 1)]}, X.index)
+    with pytest.raises(mcreg.InputError, match=r"'<0\.5'.*Replace it by a number"):
+        read(X, Y, samples=sheet, covariates="crp", below_limit="half")
