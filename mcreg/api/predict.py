@@ -72,6 +72,7 @@ def observed_and_predicted(record: Record, options: Options) -> tuple[pd.DataFra
     """The true responses of a plot's new samples, all their predictions, and the accuracy."""
     files, model = options[NewData], record.fit_at(look_up(record, options[Choice]))
     request = Prediction(truth=files.truth, samples=files.samples, extrapolate=True)
+    request = replace(request, impute=files.impute, new_levels=files.new_levels)
     model, new = _read(record, model, files.newx, request, options[ReadOptions])
     predicted, _ = _predictions(record, model, new, request)
     labels = new.labels, record.schema.responses

@@ -86,6 +86,20 @@ class Listing(Group):
     )
 
 
+def _impute() -> Any:
+    return option(
+        parsers.choice("mean"),
+        "Give its training mean to a predictor that the new samples lack, in whole or in part.",
+    )
+
+
+def _new_levels() -> Any:
+    return option(
+        parsers.choice("average"),
+        "Predict a level of a covariate that training did not have at the training average.",
+    )
+
+
 @dataclass(frozen=True)
 class Prediction(Group):
     heading = "Prediction"
@@ -114,14 +128,8 @@ class Prediction(Group):
     samples: Any = option(
         parsers.table, "Read the new samples' covariates from this table, if their X lacks them."
     )
-    impute: str | None = option(
-        parsers.choice("mean"),
-        "Give its training mean to a predictor that the new samples lack, in whole or in part.",
-    )
-    new_levels: str | None = option(
-        parsers.choice("average"),
-        "Predict a level of a covariate that training did not have at the training average.",
-    )
+    impute: str | None = _impute()
+    new_levels: str | None = _new_levels()
     extrapolate: bool = option(
         parsers.boolean,
         "Also give the predictions for samples far outside the training range. By default they "
@@ -195,6 +203,8 @@ class NewData(Group):
         "Read the new samples' covariates from this table, if their X lacks them. Without --newx, "
         "read the column for --color from it, if the result lacks that.",
     )
+    impute: str | None = _impute()
+    new_levels: str | None = _new_levels()
 
     def __post_init__(self) -> None:
         super().__post_init__()

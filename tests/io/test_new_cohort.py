@@ -140,6 +140,16 @@ def test_a_new_level_is_predicted_at_the_training_average():
     assert_allclose(result.predict(X.assign(batch="d"), new_levels="average"), average)
 
 
+def test_a_plot_of_new_samples_takes_the_remedies_that_its_errors_suggest():
+    result = mcreg.fit(X.assign(batch=list("ab") * 30), Y, covariates="batch", **FIT)
+    new = X.drop(columns="x1").assign(batch="c")
+    remedies = {"impute": "mean", "new_levels": "average"}
+    figure = result.plot(newx=new, truth=Y, responses=Y.columns[0], **remedies)
+    points = np.asarray(figure.axes[0].collections[0].get_offsets())
+    expected = np.c_[result.predict(new, **remedies).iloc[:, 0], Y.iloc[:, 0]]
+    assert_allclose(np.sort(points, None), np.sort(expected, None))
+
+
 def test_dates_as_a_factor_get_a_notice():
     days = pd.DataFrame({"day": ["2023-03-01", "2023-03-08"] * 30}, X.index)
     assert mcreg.fit(X, Y, covariates=days, **FIT).notice("dates_as_factor")
