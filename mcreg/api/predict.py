@@ -115,7 +115,7 @@ def _read(
     """Read the new samples, with the codes for missing values and extremes that training had."""
     trained = record.options
     keep_extremes = reading.keep_extremes or trained["keep_extremes"]
-    reading = replace(reading, na=reading.na or tuple(trained["na"]), keep_extremes=keep_extremes)
+    reading = replace(reading, na=(*trained["na"], *reading.na), keep_extremes=keep_extremes)
     new = read_new_samples(x, request, record.schema, model.in_use()[0], reading)
     for notice in new.notices:
         notify(notice)

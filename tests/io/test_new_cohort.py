@@ -182,3 +182,11 @@ def test_training_samples_in_the_truth_are_counted(caplog, ids):
     assert "used in training" not in caplog.text
     result.predict(x[25:], truth=y[25:])
     assert "15 of the 35 samples" in caplog.text
+
+
+def test_a_new_code_for_missing_values_adds_to_those_of_training():
+    result, new = mcreg.fit(X, Y, na="0", impute="mean", **FIT), X[:3].copy()
+    new.iloc[0, 0], new.iloc[1, 1] = 0, 555
+    new.to_csv("new.csv")
+    expected = result.predict(new.replace([0, 555], np.nan))
+    assert_allclose(result.predict("new.csv", na="555"), expected)
