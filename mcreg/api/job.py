@@ -144,7 +144,7 @@ class TableJob(DataJob):
         self.naming = inputs.naming
         for notice in inputs.log.notices:
             if notice.code == "unmatched_ids":  # A result holds no id that it left out.
-                if not self._run.quiet:
+                if notice.fields["named"] and not self._run.quiet:
                     notify(Notice(notice.code, **notice.fields, unstored=True))
                 notice = notice.without_ids()
             self.notices.append(notice)

@@ -157,16 +157,17 @@ def _allow_unmatched(
         some_shared and (common or (extent == "more" and not only_a and not left.is_counter))
     ):
         raise mismatch(left, right, only_a, only_b, match, extent == "more")
-    _tell_unmatched([(left.table.label, only_a), (right.table.label, only_b)], log)
+    _tell_unmatched([(left.table.label, only_a), (right.table.label, only_b)], common, log)
 
 
-def _tell_unmatched(ids: list[tuple[str, list[str]]], log: Log) -> None:
+def _tell_unmatched(ids: list[tuple[str, list[str]]], named: bool, log: Log) -> None:
+    """The spare rows of a sample sheet are ordinary, so they are counted and not `named`."""
     if tables := [
-        Notice("ids_only_in", source=label, count=len(only), samples=only)
+        Notice("ids_only_in", source=label, count=len(only), samples=only * named)
         for label, only in ids
         if only
     ]:
-        log.notice("unmatched_ids", tables=tables)
+        log.notice("unmatched_ids", tables=tables, named=named)
 
 
 def _rows_by_id(labels: list[str]) -> dict[str, int]:
