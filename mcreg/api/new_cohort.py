@@ -72,7 +72,7 @@ def _training_samples(record: Record, new: NewSamples) -> int:
     shared = own[own.index.isin(stored.index)]
     agree = shared.to_numpy() == stored[~stored.index.duplicated()][shared.index].to_numpy()
     by_chance = np.square(stored.value_counts(normalize=True)).sum()
-    if agree.size and agree.mean() > 1 / 2 and agree.mean() > (1 + by_chance) / 2:
+    if agree.size and agree.mean() > (1 + by_chance) / 2:
         return int(own.index.isin(record.tables.get("cv_predictions", plotted).index).sum())
     measured = stored.is_unique and truth.shape[1] > 1 and (truth % 1 > 0).any(axis=None)
     return int(own.isin(stored).sum()) if measured else 0
