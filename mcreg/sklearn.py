@@ -32,8 +32,8 @@ from mcreg.estimators.base import FittedModel
 from mcreg.estimators.path_fit import PathFit
 from mcreg.estimators.requirements import require_room
 from mcreg.io.frames import as_numbers, with_nan
+from mcreg.io.headings import clean
 from mcreg.io.matrices import NARROW_TYPES, compact_matrix, is_compact
-from mcreg.io.table import clean
 from mcreg.losses import LOSSES
 from mcreg.notices.wording import Audience
 from mcreg.options import Grid, Model, Options, Selection, SolverOptions

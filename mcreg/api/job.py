@@ -13,7 +13,7 @@ from mcreg.api.result import Findings
 from mcreg.arrays import Ints
 from mcreg.data.duplicates import copies, with_copies_grouped
 from mcreg.data.schema import LabelledData
-from mcreg.io.samples.alignment import Side
+from mcreg.io.samples.ids import Side
 from mcreg.io.samples.inputs import read_inputs
 from mcreg.io.samples.sample_sheet import in_order
 from mcreg.notices import Notice, notify

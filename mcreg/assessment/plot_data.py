@@ -10,7 +10,7 @@ from mcreg.data.dataset import Dataset
 from mcreg.data.schema import LabelledData
 from mcreg.errors import InputError
 from mcreg.estimators.coefficients import Factored
-from mcreg.io.samples.alignment import Side
+from mcreg.io.samples.ids import Side
 from mcreg.io.samples.origins import Origin, StoredSamples
 from mcreg.results.files import PLOT_TABLES, keep_origin, plotted_ids
 from mcreg.results.record import Record
@@ -53,7 +53,7 @@ def keep_origins(record: Record, training: LabelledData, naming: Side | None) ->
     rows = naming.rows[plotted]
     if naming.ids.are_real:
         numbered = np.array(naming.ids.labels)[rows] != ids
-    keep_origin(record, Origin.of(naming.ids), [naming.ids.table.positions[rows], rows], numbered)
+    keep_origin(record, Origin.of(naming.ids), [naming.table.positions[rows], rows], numbered)
 
 
 def plotted_samples(record: Record) -> StoredSamples:

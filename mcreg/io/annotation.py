@@ -32,16 +32,13 @@ def annotation_columns(table: Table, samples: Collection[str]) -> list[int]:
     """
 
     def evident(j: int) -> bool:
-        usual = _FRACTIONAL if table.has_fractions(j) else _PROPERTIES | _NUMBERED_NAMES
+        usual = _FRACTIONAL if table.column(j).has_fractions else _PROPERTIES | _NUMBERED_NAMES
         standard = plain(table.name(j)) in usual
-        return table.name(j) not in samples and (standard or table.has_words(j))
+        return table.name(j) not in samples and (standard or table.column(j).has_words)
 
     def is_sample(j: int) -> bool:
         name = table.name(j)
-        return name in samples or (table.has_fractions(j) and (has_digit(name) or not name))
-
-    def is_empty(j: int) -> bool:
-        return j not in table.faults and bool(np.isnan(table.values[:, j]).all())
+        return name in samples or (table.column(j).has_fractions and (has_digit(name) or not name))
 
     stop = table.width
     while stop > 1 and evident(stop - 1):
@@ -53,7 +50,9 @@ def annotation_columns(table: Table, samples: Collection[str]) -> list[int]:
         elif j >= start + _EDGE or (j and is_sample(j)):
             break
     # GCT files of version 1.2 need a Description, which is often left empty.
-    start += start < stop and table.name(start).lower() == "description" and is_empty(start)
+    start += (
+        start < stop and table.name(start).lower() == "description" and table.column(start).is_empty
+    )
     return [*range(start), *range(stop, table.width)]
 
 
@@ -64,12 +63,16 @@ def variable_names(table: Table, annotation: list[int]) -> tuple[list[int], list
     """
     naming = [j for j in annotation if plain(table.name(j)) not in _PROPERTIES]
     if not naming:
-        labels = zip(*map(table.labels, annotation[:2]), strict=True)
+        labels = zip(*(table.column(j).labels for j in annotation[:2]), strict=True)
         return annotation[:2], [":".join(parts) for parts in labels]
-    varied = [j for j in naming if 2 * len(set(table.labels(j))) > len(table)]
-    likely = [j for j in varied if table.has_words(j) or (table.name(j) and table.is_whole(j))]
+    varied = [j for j in naming if 2 * len(set(table.column(j).labels)) > len(table)]
+    likely = [
+        j
+        for j in varied
+        if table.column(j).has_words or (table.name(j) and table.column(j).is_whole)
+    ]
     chosen = likely or varied or naming
-    return chosen[:1], table.labels(chosen[0])
+    return chosen[:1], table.column(chosen[0]).labels
 
 
 def unlike_samples(table: Table, columns: list[int]) -> list[int]:
@@ -82,13 +85,13 @@ def unlike_samples(table: Table, columns: list[int]) -> list[int]:
         return []
     inner = columns[edge:-edge][:_SAMPLES]
     numbered = all(has_digit(table.name(j)) for j in inner)
-    fractions = all(map(table.has_fractions, inner))
+    fractions = all(table.column(j).has_fractions for j in inner)
     low, high = np.fmin.reduce(table.values[:, inner], 1), np.fmax.reduce(table.values[:, inner], 1)
 
     def differences(j: int) -> int:
         values = table.values[:, j]
         far = (values > high + (high - low)) | (values < low - (high - low))
-        whole = fractions and table.is_whole(j) and np.unique(values).size > 1
+        whole = fractions and table.column(j).is_whole and np.unique(values).size > 1
         return sum((numbered and not has_digit(table.name(j)), whole, 2 * far.sum() > len(table)))
 
     found = []

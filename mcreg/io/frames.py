@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -12,9 +13,10 @@ from numpy.typing import NDArray
 
 from mcreg.errors import InputError
 from mcreg.io.faults import Faults
+from mcreg.io.headings import clean, clean_names
 from mcreg.io.matrices import compact_table, is_compact, is_narrow, with_labels
 from mcreg.io.numbers import Notation, as_labels
-from mcreg.io.table import Request, Table, clean, clean_names
+from mcreg.io.table import Request, Table
 from mcreg.io.variables import Variables
 
 
@@ -32,8 +34,7 @@ def from_object(data: Any, label: str, request: Request) -> Table:
         digest.update(table.values.ravel("K").data)
         digest.update(repr(table.values.strides).encode())
     digest.update(repr((table.names, table.text)).encode())
-    table.sha256 = digest.hexdigest()
-    return table
+    return replace(table, sha256=digest.hexdigest())
 
 
 def as_numbers(data: Any, label: str) -> Any:
@@ -110,8 +111,7 @@ def _from_frame(frame: pd.DataFrame, index: pd.Index | None, label: str, request
         if floats and len(types) == 1:  # This is much faster than making a Series of each column.
             columns = iter(frame.to_numpy().T)
         table = from_columns(label, "data frame", names, columns, len(frame), index, request)
-    table.only_variables = floats
-    return table
+    return replace(table, only_variables=floats)
 
 
 def _from_narrow_frame(
@@ -121,9 +121,8 @@ def _from_narrow_frame(
         index = index.rename(None)
     ids = from_columns(label, "data frame", [], [], len(values), index, request)
     table = with_labels(ids, compact_table(values, label, request), list(map(clean, names)))
-    for j in set(request.text_columns(table.names)) - ids.text.keys():
-        table.text[j] = _as_text(values[:, j - ids.width])
-    return table
+    labelled = set(request.text_columns(table.names)) - ids.text.keys()
+    return replace(table, text=ids.text | {j: _as_text(values[:, j - ids.width]) for j in labelled})
 
 
 def _from_array(data: Any, label: str, request: Request) -> Table:
@@ -137,11 +136,9 @@ def _from_array(data: Any, label: str, request: Request) -> Table:
     array = array[:, None] if array.ndim == 1 else array
     notation = Notation(codes=request.codes)
     values, faulty = notation.screen(array)
-    table = Table(label, ["array"], None, values, notation, only_variables=True)
-    if faulty.any():
-        rows, columns = np.nonzero(faulty)
-        table.faults = Faults.at(rows, columns, pa.array(array[faulty].astype(str)))
-    return table
+    rows, columns = np.nonzero(faulty)
+    faults = Faults.at(rows, columns, pa.array(array[faulty].astype(str), pa.string()))
+    return Table(label, ["array"], None, values, notation, faults=faults, only_variables=True)
 
 
 def from_columns(
@@ -155,25 +152,23 @@ def from_columns(
         name = "" if index.name is None or str(index.name) in names else str(index.name)
         names, columns = [name, *names], chain([index.to_series()], columns)
     names, notation = clean_names(names), Notation(request.dec or ".", codes=request.codes)
-    values = np.zeros((len(names), n)).T
-    table = Table(label, [form], names, values, notation, indexed=index is not None)
+    values, text = np.zeros((len(names), n)).T, {}
     labelled, faults, textual, categorical = set(request.text_columns(names)), [], [], set()
     for j, column in enumerate(columns):
         if isinstance(column.dtype, pd.CategoricalDtype):
             categorical.add(j)
         cells = _as_array(column)
         if cells.dtype.kind not in "fiub" or j in categorical:
-            table.text[j] = _as_text(cells)
+            text[j] = _as_text(cells)
             textual.append(j)
             continue
         values[:, j], faulty = notation.screen(cells)
         if faulty.any():
             faults.append(Faults.at(np.flatnonzero(faulty), j, pa.array(cells[faulty].astype(str))))
         if j in labelled:
-            table.text[j] = _as_text(cells)
-    table.faults = Faults.joined(faults)
-    table.parse_text(textual, categorical)
-    return table
+            text[j] = _as_text(cells)
+    table = Table(label, [form], names, values, notation, text, Faults.joined(faults))
+    return replace(table, indexed=index is not None).parsed(textual, categorical)
 
 
 def _as_array(column: Any) -> NDArray[Any]:

@@ -28,7 +28,7 @@ class Likeness(IntEnum):
 def likeness(table: Table) -> Likeness:
     if table.first_row is None or len(table) < 2:
         return Likeness.NONE
-    skip = int(table.has_words(0) or not table.first_row[0])
+    skip = int(table.column(0).has_words or not table.first_row[0])
     rows, cells = table.values[:_ROWS, skip:], table.first_row[skip:]
     monotone = [bool((steps > 0).all() or (steps < 0).all()) for steps in np.diff(rows, axis=1)]
     codes = all(map(is_integer, cells)) and len(set(cells)) == len(cells)
@@ -50,29 +50,30 @@ def _evenly_spaced(row: Floats) -> bool:
     return bool(steps[0] and np.allclose(steps, steps[0], rtol=0.01, atol=0))
 
 
-def settle_headers(x: Table, y: Table) -> None:
+def settle_headers(x: Table, y: Table) -> list[Table]:
     """Settle first rows of numbers by the other file's number of rows, or by its like header."""
     if _counts_columns(x) and _counts_columns(y) and x.width + y.width > 2:
-        x.promote_header()
-        y.promote_header()
-    for table, other in ((x, y), (y, x)):
-        if likeness(table) and len(table) == len(other) + 1 and likeness(other) < Likeness.STRONG:
-            table.promote_header()
-    _require_plain_first_row(x)
-    _require_plain_first_row(y)
+        return [x.with_header(), y.with_header()]
+    return [
+        settled(
+            table,
+            bool(likeness(table))
+            and len(table) == len(other) + 1
+            and likeness(other) < Likeness.STRONG,
+        )
+        for table, other in ((x, y), (y, x))
+    ]
 
 
-def settle_header(table: Table, names: list[str]) -> None:
+def settle_header(table: Table, names: list[str]) -> Table:
     """Settle a first row of numbers by the names that a fitted model knows."""
+    if not table.first_row:
+        return table
     if _counts_columns(table) and table.width > 1:  # pandas' header, or a row of genotypes
         _refuse_to_guess(table)
-    if table.first_row:
-        numbers = table.notation.parse(names)[0]
-        known = int(np.isin(table.values[0], numbers).sum())
-        complete = known == len(names) > 1 or known >= max(table.width - table.has_words(0), 1)
-        if complete or _resembles(table, names):
-            table.promote_header()
-    _require_plain_first_row(table)
+    known = int(np.isin(table.values[0], table.notation.parse(names)[0]).sum())
+    complete = known == len(names) > 1 or known >= max(table.width - table.column(0).has_words, 1)
+    return settled(table, complete or _resembles(table, names))
 
 
 def _resembles(table: Table, names: list[str]) -> bool:
@@ -82,7 +83,7 @@ def _resembles(table: Table, names: list[str]) -> bool:
     """
     found = [re.fullmatch(r"\D*(\d+\.?\d*)\D*", name) for name in names]
     numbers = np.array([float(match[1]) for match in found if match])
-    if len(numbers) < max(len(names), 2) or numbers.min() <= 1 or table.has_words(0):
+    if len(numbers) < max(len(names), 2) or numbers.min() <= 1 or table.column(0).has_words:
         return False
     low, high = numbers.min(), numbers.max()
     margin = min(high - low, low / 2)
@@ -97,9 +98,10 @@ def _counts_columns(table: Table) -> bool:
     return table.first_row == [str(j) for j in range(table.width)]
 
 
-def _require_plain_first_row(table: Table) -> None:
-    if likeness(table) == Likeness.STRONG:
+def settled(table: Table, shown: bool) -> Table:
+    if not shown and likeness(table) == Likeness.STRONG:
         _refuse_to_guess(table)
+    return table.with_header() if shown else table
 
 
 def _refuse_to_guess(table: Table) -> None:
@@ -109,14 +111,16 @@ def _refuse_to_guess(table: Table) -> None:
     )
 
 
-def settle_empty_rows(a: Table, b: Table) -> None:
+def settle_empty_rows(a: Table, b: Table) -> tuple[Table, Table]:
     """For tables that pair by position: keep the empty rows that make their lengths agree."""
-    short, long = sorted((a, b), key=len)
-    lacking = len(long) - len(short)
     if a.inner_gaps and b.inner_gaps and a.inner_gaps != b.inner_gaps:
         raise InputError(
             f"{a.label} and {b.label} have empty rows in different places, and no ids show which "
             "rows belong together. Remove those rows, or write NA in them if they are samples."
         )
-    if lacking and len(short.inner_gaps) <= lacking <= len(short.gaps):
-        short.restore_gaps(lacking)
+    return _lengthened(a, len(b) - len(a)), _lengthened(b, len(a) - len(b))
+
+
+def _lengthened(table: Table, lacking: int) -> Table:
+    enough = max(len(table.inner_gaps), 1) <= lacking <= len(table.gaps)
+    return table.with_empty_rows(lacking) if enough else table

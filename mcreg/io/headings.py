@@ -1,4 +1,4 @@
-"""What the name of a column says about its role."""
+"""The names of columns, and what they say about a column's role."""
 
 import re
 
@@ -7,6 +7,18 @@ _UNITS_OF_STUDY = "sample|subject|subj|patient|participant|individual|person|spe
 _SUGGESTS_IDS = re.compile(rf"({_UNITS_OF_STUDY})(id|no|nr|num|number|code|name)?|eid|seqn")
 _ENDS_IN_ID = re.compile(r".*([\W_][Ii][Dd]|[a-z]I[Dd])")  # Neither "lipid" nor "COVID" matches.
 _CORNERS = ("sample", "subject", "patient", "name", "gene", "probe")
+_PLACEHOLDERS = ("Unnamed: 0", "...1", "Row.names")  # pandas and R call an unnamed column so.
+
+
+def clean(cell: str) -> str:
+    """A name or label, without the apostrophe that keeps it from being a spreadsheet formula."""
+    cell = cell.strip()
+    return cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell
+
+
+def clean_names(cells: list[str]) -> list[str]:
+    names = [clean(cell) for cell in cells]
+    return ["", *names[1:]] if names and names[0] in _PLACEHOLDERS else names
 
 
 def plain(name: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 import numpy as np
@@ -40,7 +40,7 @@ def _raw_variants(table: Table) -> list[Variant | None]:
 
 
 def _traw_variants(table: Table) -> list[Variant | None]:
-    chromosomes, ids, _, positions, counted, other = map(table.cells, range(6))
+    chromosomes, ids, _, positions, counted, other = (table.column(j).cells for j in range(6))
     places = map("{}:{}".format, chromosomes, positions)
     return list(map(Variant, ids, places, counted, other))
 
@@ -65,24 +65,32 @@ def lacks_header(path: str) -> bool:
     return any(each.suffix and path.endswith(each.suffix) for each in LAYOUTS)
 
 
+def with_fam_header(table: Table) -> Table:
+    if table.width < len(_FAM_HEADER):
+        return table
+    traits = (f"PHENO{k}" for k in range(2, table.width - len(_FAM_HEADER) + 2))
+    text = table.text | {1: table.column(1).cells}
+    return replace(table, names=[*_FAM_HEADER, *traits], first_row=None, text=text)
+
+
 def layout_of(table: Table) -> Layout | None:
-    """The table's layout, if it has a known one. A .fam is given its header."""
-    if table.names is None and lacks_header(table.label) and table.width >= len(_FAM_HEADER):
-        traits = range(2, table.width - len(_FAM_HEADER) + 2)
-        table.names, table.first_row = [*_FAM_HEADER, *(f"PHENO{k}" for k in traits)], None
-        table.text[1] = table.cells(1)
     return next((each for each in LAYOUTS if each.fits(table)), None)
 
 
-def blank_codes(table: Table, layout: Layout) -> None:
-    """Make missing what the layout's specification calls so."""
-    for j, heading in enumerate(layout.leading(table)):
+def without_codes(table: Table) -> Table:
+    """The table, in which whatever its layout's specification calls missing is so."""
+    if not (layout := layout_of(table)):
+        return table
+    headings = layout.leading(table)
+    coded = np.zeros((len(table), len(headings)), bool)
+    for j, heading in enumerate(headings):
         if codes := layout.missing.get(heading):
-            cells = np.array(table.labels(j))
+            cells = table.column(j).labels
             if heading in layout.traits and set(cells) - {*codes, "0", "1", "NA", ""} == {"2"}:
                 codes += ("0",)  # A case-control status is 1 or 2.
-            rows = np.flatnonzero(np.isin(cells, codes))
-            table.set_cells(rows, np.full(rows.size, j), np.nan)
+            coded[:, j] = np.isin(cells, codes)
+    rows, columns = np.nonzero(coded)
+    return table.with_cells(rows, columns, np.nan) if rows.size else table
 
 
 def annotation_of(table: Table, layout: Layout, role: str, needed: Collection[str]) -> list[int]:

@@ -28,10 +28,10 @@ def smallest_values(table: Table) -> dict[str, float]:
     return {key: value for key, value in zip(keys_of(table), least, strict=True) if value == value}
 
 
-def substitute(table: Table, rule: str, limits: dict[str, float]) -> int:
+def substitute(table: Table, rule: str, limits: dict[str, float]) -> tuple[Table, int]:
     """Replace each such cell, and count them. `limits` serves those that state no number."""
     if not (found := table.faults.where(below_limit(table.faults))).rows.size:
-        return 0
+        return table, 0
     stated, _ = table.notation.parse(pc.replace_substring_regex(found.cells, _SIGN, ""))
     smallest = np.array([limits.get(key, np.nan) for key in keys_of(table)])
     values = np.where(np.isnan(stated), smallest[found.columns], stated)
@@ -42,5 +42,4 @@ def substitute(table: Table, rule: str, limits: dict[str, float]) -> int:
             cause = "has no value to take for its limit. Leave it out with --ignore"
         place = table.place(found.rows[i], found.columns[i])
         raise InputError(f"{place}: this variable {cause}.")
-    table.set_cells(found.rows, found.columns, SHARES[rule] * values)
-    return found.rows.size
+    return table.with_cells(found.rows, found.columns, SHARES[rule] * values), found.rows.size

@@ -24,8 +24,8 @@ def widened(table: Table, names: tuple[str, ...], role: str) -> Table:
             f"{listing(filter(None, table.names or []), 10) or 'unnamed'}."
         )
     *keys, j = map((table.names or []).index, names)
-    rows, ids = pd.factorize(np.array(table.labels(keys[0]), object))
-    columns, variables = pd.factorize(np.array(table.labels(keys[1]), object))
+    rows, ids = pd.factorize(np.array(table.column(keys[0]).labels, object))
+    columns, variables = pd.factorize(np.array(table.column(keys[1]).labels, object))
     for key, codes, labels in zip(keys, (rows, columns), (ids, variables), strict=True):
         if (empty := np.flatnonzero((labels == "")[codes])).size:
             raise InputError(f"{table.place(empty[0], key)}: the name is empty. Fill it in.")
@@ -39,13 +39,11 @@ def widened(table: Table, names: tuple[str, ...], role: str) -> Table:
     values[rows, 1 + columns] = table.values[:, j]
     faults = table.faults.where(table.faults.columns == j)
     faults = replace(faults, rows=rows[faults.rows], columns=1 + columns[faults.rows])
-    wide = Table(
+    return Table(
         table.label, [*table.form, "long form"], [names[0], *variables], values, table.notation,
         {0: ids.tolist()}, faults, indexed=True, ordered=table.ordered, only_variables=True,
         sha256=table.sha256,
-    )  # fmt: skip
-    wide.parse_text([0])
-    return wide
+    ).parsed([0])  # fmt: skip
 
 
 @contextmanager
@@ -62,17 +60,19 @@ def advising(tables: dict[str, Table]) -> Iterator[None]:
 def _advice(table: Table, role: str) -> str:
     """The option that would read the table, if two of its columns cross to name each row."""
     leading = [j for j in range(min(table.width, _LEADING)) if table.name(j)]
-    codes = {j: pd.factorize(np.array(table.cells(j), object))[0] for j in leading}
+    codes = {j: pd.factorize(np.array(table.column(j).cells, object))[0] for j in leading}
     levels = {j: int(codes[j].max()) + 1 for j in leading}
     keys = [j for j in leading if 1 < levels[j] < len(table)]
-    ids = [j for j in keys if suggests_ids(table.name(j))] + [j for j in keys if table.has_words(j)]
+    ids = [j for j in keys if suggests_ids(table.name(j))] + [
+        j for j in keys if table.column(j).has_words
+    ]
 
     def combinations(a: int, b: int) -> int:
         return pd.unique(codes[a] * levels[b] + codes[b]).size
 
-    for i, k in product(islice(ids, 3), sorted(keys, key=lambda j: not table.has_words(j))):
+    for i, k in product(islice(ids, 3), sorted(keys, key=lambda j: not table.column(j).has_words)):
         if levels[i] * levels[k] < 2 * len(table) == 2 * combinations(i, k):
-            measured = [j for j in leading if j not in (i, k) and not table.has_words(j)]
+            measured = [j for j in leading if j not in (i, k) and not table.column(j).has_words]
             if varying := [j for j in measured if combinations(i, j) > levels[i]]:
                 names = map(table.name, (i, k, max(varying, key=levels.__getitem__)))
                 return (

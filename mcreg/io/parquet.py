@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -62,8 +63,7 @@ def read_parquet_folder(folder: str, request: Request) -> Table:
         table = _table(label, schema, len(whole), whole.select, index, request)
         # Rows that have lost their ids were meant to be joined by them, and not by their order.
         lost = index is None and any(r.start or r.name for r in _ranges(schema))
-    table.sha256, table.ordered = digest.hexdigest(), _are_counted(paths) and not lost
-    return table
+    return replace(table, sha256=digest.hexdigest(), ordered=_are_counted(paths) and not lost)
 
 
 def _part_paths(folder: Path) -> list[Path]:

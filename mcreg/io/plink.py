@@ -11,10 +11,11 @@ import numpy as np
 
 from mcreg.arrays import chunks
 from mcreg.errors import InputError, count
+from mcreg.io.headings import clean
 from mcreg.io.matrices import with_labels
 from mcreg.io.numbers import Notation, looks_numeric
 from mcreg.io.source import Source, opened
-from mcreg.io.table import Request, Table, clean
+from mcreg.io.table import Request, Table
 from mcreg.io.variants import Variant, names_of
 from mcreg.resources import require_memory
 
@@ -47,21 +48,21 @@ def read_plink(path: str, bed: Source, request: Request) -> Table:
     ignored = [2 + j for j, position in enumerate(positions) if position.startswith("-")]
     notation, text = Notation(), {0: families, 1: individuals}
     ids = Table(bed.label, ["PLINK"], ["FID", "IID"], np.zeros((len(families), 2)), notation, text)
-    ids.parse_text(text)
     genotypes = Table(
         bed.label, [], None, _read_genotypes(bed, len(ids), len(variants)), notation,
         sha256=hashlib.sha256((bed.sha256 + bim_digest + fam_digest).encode()).hexdigest(),
     )  # fmt: skip
     table = replace(
-        with_labels(ids, genotypes, names_of(variants)),
+        with_labels(ids.parsed(text), genotypes, names_of(variants)),
         form=["PLINK genotypes as counts of allele A1"],
         variants=[None, None, *variants],
         only_variables=True,
     )
-    if ignored:  # A negative position tells PLINK to leave a variant out.
-        table.drop_columns(ignored)
-        table.form.append(f"{count(len(ignored), 'variant')} with a negative position ignored")
-    return table
+    if not ignored:
+        return table
+    # A negative position tells PLINK to leave a variant out.
+    step = f"{count(len(ignored), 'variant')} with a negative position ignored"
+    return table.without_columns(ignored).noting(step)
 
 
 def _require_usable(bed: Source, suffix: str, request: Request) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from mcreg.errors import InputError
 from mcreg.io.frames import from_object
-from mcreg.io.layouts import lacks_header
+from mcreg.io.layouts import lacks_header, with_fam_header, without_codes
 from mcreg.io.plink import is_plink, read_plink
 from mcreg.io.source import PARQUET, WORKBOOK, opened
 from mcreg.io.table import Request, Table
@@ -40,11 +40,13 @@ def read(
         flag, name = (None, None) if sheet else (f"--{role}-sheet", getattr(files, f"{role}_sheet"))
         flag, name = sheet_option or (flag, name)
         table = _read_path(os.path.expanduser(os.fsdecode(data)), request, name, flag)
+        if table.names is None and lacks_header(table.label):
+            table = with_fam_header(table)
     else:
         table = from_object(data, role if sheet else role.upper(), request)
     if 0 in table.values.shape:
         raise InputError(f"{table.label} has no rows of data.")
-    return table
+    return without_codes(table)
 
 
 def is_path(data: Any) -> bool:
@@ -72,5 +74,4 @@ def _read_path(path: str, request: Request, sheet: str | None, flag: str | None)
             return read_plink(path, source, request)
         else:
             table = read_lines(*source.text(), source.label, request)
-    table.sha256 = source.sha256
-    return table
+    return replace(table, sha256=source.sha256)

@@ -1,9 +1,10 @@
-"""A table as it was read, before its columns have roles."""
+"""A table as it was read, before its columns have roles. A change gives a new table."""
 
 from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -11,23 +12,11 @@ import pyarrow as pa
 from mcreg.arrays import Floats, Ints
 from mcreg.data.compact import CompactMatrix, Matrix
 from mcreg.errors import count
+from mcreg.io.column import Column
 from mcreg.io.faults import Faults
-from mcreg.io.headings import is_id_name
+from mcreg.io.headings import clean_names, is_id_name
 from mcreg.io.numbers import Notation, as_labels
 from mcreg.io.variants import Variant
-
-_PLACEHOLDERS = ("Unnamed: 0", "...1", "Row.names")  # pandas and R call an unnamed column so.
-
-
-def clean(cell: str) -> str:
-    """A name or label, without the apostrophe that keeps it from being a spreadsheet formula."""
-    cell = cell.strip()
-    return cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell
-
-
-def clean_names(cells: list[str]) -> list[str]:
-    names = [clean(cell) for cell in cells]
-    return ["", *names[1:]] if names and names[0] in _PLACEHOLDERS else names
 
 
 @dataclass(frozen=True)
@@ -53,7 +42,7 @@ class Request:
         ]  # fmt: skip
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Table:
     label: str  # how messages name it
     form: list[str]  # how it was read, in words
@@ -81,7 +70,21 @@ class Table:
     def width(self) -> int:
         return self.values.shape[1]
 
+    @cached_property
+    def _columns(self) -> dict[int, Column]:
+        return {}
+
+    def column(self, j: int) -> Column:
+        if j not in self._columns:
+            parts = self.text.get(j), self.values, self.faults, self.ignored
+            self._columns[j] = Column(j, self.name(j), *parts)
+        return self._columns[j]
+
     @property
+    def word_columns(self) -> list[int]:
+        return [j for j in self.faults.counts if self.column(j).has_words]
+
+    @cached_property
     def positions(self) -> Ints:
         """Each row's place before any were dropped."""
         return np.delete(np.arange(len(self) + len(self.ignored)), self.ignored)
@@ -112,53 +115,21 @@ class Table:
             return f"{self.label}, {self.heading(column)}{line}, {sample}"
         line = f" (line {self.lines[row]})" if self.lines is not None and self.lines[row] else ""
         if "long form" in self.form:
-            line = f" ({self.name(0)} '{self.cells(0)[row]}')"
+            line = f" ({self.name(0)} '{self.column(0).cells[row]}')"
         return f"{self.label}, row {number}{line}, {self.heading(column)}"
 
-    def cells(self, column: int) -> list[str]:
-        """A column's text: as it was written if that was kept, and otherwise from its values."""
-        if column in self.text:
-            return self.text[column]
-        cells = as_labels(self.values[:, column])
-        for row, cell in self.faults.in_column(column).items() if column in self.faults else ():
-            cells[row] = clean(cell)
-        return cells
+    @property
+    def inner_gaps(self) -> list[int]:
+        return [row for row in self.gaps if row < len(self)]
 
-    def labels(self, column: int) -> list[str]:
-        """A column's text. Whole numbers that were all saved as 1.0, 2.0, … lose the zeros."""
-        cells = self.cells(column)
-        if column not in self.faults and all(cell[-2:] == ".0" for cell in cells):
-            return as_labels(self.values[:, column])
-        return cells
+    def noting(self, step: str) -> Table:
+        return replace(self, form=[*self.form, step])
 
-    def is_distinct(self, column: int) -> bool:
-        if column in self.text or column in self.faults:
-            return len(set(self.cells(column))) == len(self)
-        return np.unique(self.values[:, column]).size == len(self)
+    def parsed(self, columns: Collection[int], categorical: Collection[int] = ()) -> Table:
+        """The last step of building a table, which fills in the `values` of columns of `text`.
 
-    def counts_rows(self, column: int) -> bool:
-        steps = self.values[:, column] - self.positions
-        return bool((steps == 0).all() or (steps == 1).all())
-
-    def has_fractions(self, column: int) -> bool:
-        values = self.values[:, column]
-        return bool((np.floor(values) < values).any())
-
-    def has_words(self, column: int) -> bool:
-        """Whether most of a column is words, as opposed to numbers with or without faults."""
-        faults, words = self.faults.counts.get(column, (0, 0))
-        if not words:
-            return False
-        return 2 * words >= faults + int(np.count_nonzero(~np.isnan(self.values[:, column])))
-
-    def is_whole(self, column: int) -> bool:
-        """Whether a column holds whole numbers, and nothing else but missing values."""
-        if column in self.faults or self.has_fractions(column):
-            return False
-        return not np.isnan(self.values[:, column]).all()
-
-    def parse_text(self, columns: Collection[int], categorical: Collection[int] = ()) -> None:
-        """Fill in the values and faults of columns of `text`. Categories have no values."""
+        Categories have no values.
+        """
         assert isinstance(self.values, np.ndarray)
         faults = [self.faults.where(~np.isin(self.faults.columns, list(columns)))]
         for column in columns:
@@ -169,67 +140,69 @@ class Table:
             self.values[:, column] = np.nan if levels else values
             if (rows := np.flatnonzero(faulty)).size:
                 faults.append(Faults.at(rows, column, cells.take(rows), levels))
-        self.faults = Faults.joined(faults)
+        return replace(self, faults=Faults.joined(faults))
 
-    @property
-    def inner_gaps(self) -> list[int]:
-        return [row for row in self.gaps if row < len(self)]
-
-    def restore_gaps(self, number: int) -> None:
-        """Take the first `number` empty rows for samples whose values are all missing."""
+    def with_empty_rows(self, number: int) -> Table:
+        """The first `number` empty rows become samples whose values are all missing."""
         assert self.lines is not None and isinstance(self.values, np.ndarray)
-        places, self.gaps = self.gaps[:number], []
-        self.values = np.insert(self.values, places, np.nan, axis=0)
-        self.lines = np.insert(self.lines, places, 0)
-        for column, cells in self.text.items():
-            self.text[column] = np.insert(np.array(cells, object), places, "").tolist()
-        rows = self.faults.rows
-        self.faults = replace(self.faults, rows=rows + np.searchsorted(places, rows, "right"))
-        self.ignored = [
-            row + sum(place <= row - i for place in places) for i, row in enumerate(self.ignored)
-        ]
-        self.form.append(f"{count(number, 'empty row')} read as missing")
-
-    def set_cells(self, rows: Ints, columns: Ints, values: Floats | float) -> None:
-        """Give some cells a value, which mends any fault in them."""
-        assert isinstance(self.values, np.ndarray)
-        self.values = self.values if self.values.flags.owndata else self.values.copy("K")
-        self.values[rows, columns] = values
-        places = self.faults.rows.astype(np.int64) * self.width + self.faults.columns
-        self.faults = self.faults.where(
-            ~np.isin(places, rows.astype(np.int64) * self.width + columns)
+        places, rows = self.gaps[:number], self.faults.rows
+        return replace(
+            self.noting(f"{count(number, 'empty row')} read as missing"),
+            values=np.insert(self.values, places, np.nan, axis=0),
+            lines=np.insert(self.lines, places, 0),
+            text={
+                j: np.insert(np.array(c, object), places, "").tolist() for j, c in self.text.items()
+            },
+            faults=replace(self.faults, rows=rows + np.searchsorted(places, rows, "right")),
+            gaps=[],
+            ignored=[
+                row + sum(at <= row - i for at in places) for i, row in enumerate(self.ignored)
+            ],
         )
-        for j in self.text.keys() & set(columns.tolist()):
-            own = rows[columns == j]
-            for row, cell in zip(own, as_labels(self.values[own, j]), strict=True):
-                self.text[j][row] = cell
 
-    def promote_header(self) -> None:
-        """Take the first row for the header."""
+    def with_cells(self, rows: Ints, columns: Ints, new: Floats | float) -> Table:
+        """Some cells get a value, which mends any fault in them."""
+        assert isinstance(self.values, np.ndarray)
+        values, text = self.values.copy("K"), dict(self.text)
+        values[rows, columns] = new
+        for j in text.keys() & set(columns.tolist()):
+            changed = np.isin(np.arange(len(self)), rows[columns == j])
+            text[j] = np.where(changed, as_labels(values[:, j]), text[j]).tolist()
+        places = self.faults.rows.astype(np.int64) * self.width + self.faults.columns
+        faults = self.faults.where(~np.isin(places, rows.astype(np.int64) * self.width + columns))
+        return replace(self, values=values, text=text, faults=faults)
+
+    def with_header(self) -> Table:
+        """The first row becomes the header."""
         assert self.first_row is not None
-        self.names = clean_names(self.first_row)
-        self._keep_rows(np.arange(1, len(self)))
+        return replace(self.without_rows([0]), names=clean_names(self.first_row), ignored=[])
 
-    def drop_rows(self, rows: Collection[int]) -> None:
-        self.ignored = sorted([*self.ignored, *self.positions[list(rows)].tolist()])
-        self._keep_rows(np.delete(np.arange(len(self)), list(rows)))
+    def without_rows(self, rows: list[int]) -> Table:
+        kept = np.delete(np.arange(len(self)), rows)
+        return replace(
+            self,
+            values=self.part(kept, np.arange(self.width)),
+            text={j: [cells[i] for i in kept.tolist()] for j, cells in self.text.items()},
+            faults=self.faults.in_rows(kept),
+            lines=None if self.lines is None else self.lines[kept],
+            first_row=None,
+            gaps=np.searchsorted(kept, self.gaps).tolist(),
+            ignored=sorted([*self.ignored, *self.positions[rows].tolist()]),
+        )
 
-    def _keep_rows(self, kept: Ints) -> None:
-        self.values, self.first_row = self.part(kept, np.arange(self.width)), None
-        self.lines = None if self.lines is None else self.lines[kept]
-        self.text = {j: [cells[i] for i in kept.tolist()] for j, cells in self.text.items()}
-        self.faults = self.faults.in_rows(kept)
-        self.gaps = np.searchsorted(kept, self.gaps).tolist()
-
-    def drop_columns(self, columns: Collection[int]) -> None:
-        kept = np.delete(np.arange(self.width), list(columns))
-        self.values, self.first_row = self.part(np.arange(len(self)), kept), None
-        self.names = self.names and [self.names[j] for j in kept.tolist()]
-        self.variants = self.variants and [self.variants[j] for j in kept.tolist()]
-        self.column_lines = None if self.column_lines is None else self.column_lines[kept]
-        self.text = {i: self.text[j] for i, j in enumerate(kept.tolist()) if j in self.text}
-        self.faults = self.faults.in_columns(kept)
-        self.indexed &= 0 not in columns
+    def without_columns(self, columns: list[int]) -> Table:
+        kept = np.delete(np.arange(self.width), columns)
+        return replace(
+            self,
+            names=self.names and [self.names[j] for j in kept.tolist()],
+            values=self.part(np.arange(len(self)), kept),
+            text={i: self.text[j] for i, j in enumerate(kept.tolist()) if j in self.text},
+            faults=self.faults.in_columns(kept),
+            column_lines=None if self.column_lines is None else self.column_lines[kept],
+            first_row=None,
+            indexed=self.indexed and 0 not in columns,
+            variants=self.variants and [self.variants[j] for j in kept.tolist()],
+        )
 
 
 def as_slice(places: Ints) -> Ints | slice:

@@ -28,9 +28,11 @@ def transposed(
     `other` has its samples, and `columns` are those that the user named as the samples.
     """
     known = set().union(*(other.text.values() if other else ())) - {""}
-    annotation = [
-        j for j in _annotation(table, other, known, files) if table.name(j) not in (columns or ())
-    ]
+    named = _names_its_rows(table, other, known, files)
+    if named and likeness(table) == Likeness.STRONG:
+        table = table.with_header()
+    found = [] if table.only_variables else annotation_columns(table, known - {table.name(0)})
+    annotation = [j for j in sorted({*found, *[0] * named}) if table.name(j) not in (columns or ())]
     naming, names = variable_names(table, annotation) if annotation else ([], None)
     if columns:
         return turned(
@@ -46,16 +48,6 @@ def transposed(
     return turned(table, samples, names, files)
 
 
-def _annotation(
-    table: Table, other: Table | None, known: set[str], files: ReadOptions
-) -> list[int]:
-    named = _names_its_rows(table, other, known, files)
-    if named and likeness(table) == Likeness.STRONG:
-        table.promote_header()
-    found = [] if table.only_variables else annotation_columns(table, known - {table.name(0)})
-    return sorted({*found, *[0] * named})
-
-
 def turned(table: Table, samples: list[int], names: list[str] | None, files: ReadOptions) -> Table:
     """The `samples` columns as rows. The header becomes a first column of ids."""
     names = names and [name or f"row{row}" for row, name in enumerate(names, 1)]
@@ -67,23 +59,29 @@ def turned(table: Table, samples: list[int], names: list[str] | None, files: Rea
         column_lines=table.lines, transposed=True, only_variables=table.only_variables,
         sha256=table.sha256,
     )  # fmt: skip
-    if table.names:
-        new.names = [id_name or "", *(names or [f"v{j + 1}" for j in range(len(table))])]
-        new.values = np.hstack([np.zeros((len(values), 1)), values])
-        new.faults = replace(faults, columns=faults.columns + 1)
-        new.column_lines = None if table.lines is None else np.append(0, table.lines)
-        new.text[0] = [table.names[j] for j in samples]
-        new.parse_text([0])
-    return new
+    if not table.names:
+        return new
+    return replace(
+        new,
+        names=[id_name or "", *(names or [f"v{j + 1}" for j in range(len(table))])],
+        values=np.hstack([np.zeros((len(values), 1)), values]),
+        text={0: [table.names[j] for j in samples]},
+        faults=replace(faults, columns=faults.columns + 1),
+        column_lines=None if table.lines is None else np.append(0, table.lines),
+    ).parsed([0])
 
 
 def _names_its_rows(
     table: Table, other: Table | None, samples: Collection[str], files: ReadOptions
 ) -> bool:
     """Whether the first column names variables, perhaps by numbers, and is not the first sample."""
-    if table.indexed or table.has_words(0) or (table.names and table.names[0] in ("", files.id)):
+    if (
+        table.indexed
+        or table.column(0).has_words
+        or (table.names and table.names[0] in ("", files.id))
+    ):
         return True
-    if table.only_variables or table.width < 3 or not table.is_distinct(0):
+    if table.only_variables or table.width < 3 or not table.column(0).is_distinct:
         return False
     if table.names and table.names[1] in samples:
         return table.names[0] not in samples
@@ -91,7 +89,7 @@ def _names_its_rows(
         return True
     if other and len(other) in (table.width - 1, table.width):
         return len(other) < table.width
-    return not table.has_fractions(0) and table.has_fractions(1)
+    return not table.column(0).has_fractions and table.column(1).has_fractions
 
 
 def _require_one_block(table: Table, columns: list[int], ids: set[str], n: int, role: str) -> None:

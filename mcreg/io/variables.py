@@ -34,7 +34,7 @@ class Variables:
         if table.names is None:
             return cls(table, {f"{prefix}{i}": j for i, j in enumerate(columns, 1)})
         for j in columns:
-            if not table.names[j] and (j in table.faults or not np.isnan(table.values[:, j]).all()):
+            if not table.names[j] and not table.column(j).is_empty:
                 raise InputError(
                     f"{table.label}: column {j + 1} has values but no name. Name it; if it holds "
                     "ids, call it id."
@@ -86,13 +86,14 @@ class Variables:
     def require_no_text(self, has_ids: bool) -> None:
         """Refuse columns of words or categories."""
         table = self.table
-        for name in (name for name, j in self.columns.items() if table.has_words(j)):
+        worded = set(table.word_columns)
+        names = [name for name, j in self.columns.items() if j in worded][:MOST_SUGGESTED]
+        for name in names:
             column = self.columns[name]
             self._require_no_limits(table.faults.where(table.faults.columns == column))
             row, cell = min(table.faults.in_column(column).items())
-            names = [k for k, j in self.columns.items() if table.has_words(j)][:MOST_SUGGESTED]
             advice = f"To leave it out, give {as_typed('--ignore', names)}."
-            if not table.is_distinct(column):
+            if not table.column(column).is_distinct:
                 covariate = f" If it is a covariate, give {as_typed('--covariates', [name])}."
                 advice += covariate if table.names else ""
             elif not has_ids:
@@ -121,7 +122,7 @@ class Variables:
             self._require_no_limits(faults)
         table, column = self.table, int(faults.columns.min())
         row, cell = min(faults.in_column(column).items())
-        if table.has_words(column):
+        if table.column(column).has_words:
             problem = f"'{cell[:_SHOWN]}' is text or a category, and a number is needed"
             return InputError(f"{table.place(row, column)}: {problem}.")
         if cell.startswith(tuple("<≤>≥")):

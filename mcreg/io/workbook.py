@@ -97,8 +97,7 @@ def read_workbook(source: Source, request: Request, name: str | None, flag: str 
     as_text = replace(request, sep="\t", dec=request.dec and ".")
     table = read_lines(lines, sheet.total_height + 1, source.label, as_text)
     _require_single_columns(table, sheet, merged, where)
-    table.form[0] = f"sheet '{name}'"
-    return table
+    return replace(table, form=[f"sheet '{name}'", *table.form[1:]])
 
 
 def _chosen(book: _Book, request: Request, flag: str | None) -> str:

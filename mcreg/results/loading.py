@@ -20,7 +20,7 @@ from mcreg.arrays import Floats
 from mcreg.data.schema import Schema
 from mcreg.errors import InputError
 from mcreg.estimators.path_fit import PathFit
-from mcreg.io.table import clean
+from mcreg.io.headings import clean
 from mcreg.penalties import members
 from mcreg.results.effect_files import EFFECTS, read_effects
 from mcreg.results.files import BY_SAMPLE, MATRICES, PLOT_TABLES, TABLES, digest_of_names

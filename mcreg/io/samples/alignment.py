@@ -9,52 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from mcreg.arrays import Bools, Ints
-from mcreg.data.read_plan import TablePlan
+from mcreg.arrays import Bools
 from mcreg.errors import InputError, count, listing
 from mcreg.io.frames import has_index, is_dictionary
 from mcreg.io.log import Log
 from mcreg.io.read import read
 from mcreg.io.samples.choosing import in_subset, naming_samples, not_ignored
-from mcreg.io.samples.ids import Ids, own_ids
+from mcreg.io.samples.ids import Ids, Side, own_ids
 from mcreg.io.samples.linking import link
 from mcreg.io.samples.matching import Extent, comparable, pair
-from mcreg.io.samples.preparing import named_columns, require_distinct_names, tidy, upright_sheet
-from mcreg.io.samples.sample_sheet import Column, SampleSheet
+from mcreg.io.samples.preparing import require_distinct_names, tidy, upright_sheet
+from mcreg.io.samples.sample_sheet import SampleSheet, SheetColumn
 from mcreg.io.samples.values import read_values
 from mcreg.io.table import Table
-from mcreg.io.variables import Variables
 from mcreg.options import ReadOptions
 
 _SAME = 1e-7  # Two tables agree on a number to within single precision.
-
-
-@dataclass(frozen=True)
-class Side:
-    """One table's ids, and its row for each sample."""
-
-    ids: Ids
-    rows: Ints
-
-    def variables(
-        self, prefix: str, roles: tuple[str, ...], plan: TablePlan, files: ReadOptions, log: Log
-    ) -> Variables:
-        """--ignore knows the columns of a table without a header as x1, x2, … or y1, y2, …"""
-        table = self.ids.table
-        others = {*self.ids.reserved, *map(table.find, roles)}
-        others |= {table.find(each.column) for each in files.conditions}
-        if plan.columns and not table.transposed:
-            wanted = set(named_columns(table, prefix, plan.columns))
-            others |= {j for j in range(table.width) if table.name(j) not in wanted}
-        found = Variables.of(table, prefix, others)
-        ignored = found.columns.keys() & files.ignore
-        log.ignored |= ignored
-        return found.without(ignored) if ignored else found
-
-    def columns(self) -> dict[str, Column]:
-        table = self.ids.table
-        names = table.names or []
-        return {name: Column(table, j, self.rows) for j, name in enumerate(names) if name}
 
 
 @dataclass(frozen=True)
@@ -90,7 +60,7 @@ class Alignment:
     def names(self) -> list[str]:
         """The ids, or else the numbers of X's rows before any was left out."""
         x = self.sides[0]
-        return self.samples or list(map(str, (x.ids.table.positions[x.rows] + 1).tolist()))
+        return self.samples or list(map(str, (x.table.positions[x.rows] + 1).tolist()))
 
     def take(self, kept: Bools) -> Alignment:
         if kept.all():
@@ -119,10 +89,12 @@ def align(
 def _data_sides(own: list[Ids], groups: str | None, files: ReadOptions, log: Log) -> list[Side]:
     if len(own) == 1:
         return [Side(own[0], np.arange(len(own[0].table)))]
-    linked = link(own[0], own[1], files, groups)
-    rows = pair(*linked, files.match, groups, log)
+    sides = pair(*link(own[0], own[1], files, groups), files.match, groups, log)
     # Where the tables meet by their row numbers, better ids may still name the samples.
-    return [Side(linked[i] if linked[i].are_real else own[i], rows[i]) for i in (0, 1)]
+    return [
+        side if side.ids.are_real else Side(ids.of(side.table), side.rows)
+        for side, ids in zip(sides, own, strict=True)
+    ]
 
 
 def _join_all(
@@ -135,7 +107,7 @@ def _join_all(
     if partial:
         ids, partial = link(data[0].ids, partial, files, groups)
         measured = [_joined(Side(ids, data[0].rows), partial, files, groups, log, "fewer")]
-        _require_one_order(data[naming], measured[0], data[0].ids.table, files)
+        _require_one_order(data[naming], measured[0], data[0].table, files)
         data[0] = Side(ids, data[0].rows) if ids.are_real else data[0]
     if sheet:
         ids, sheet = link(data[naming].ids, sheet, files, groups, sheet=True)
@@ -170,7 +142,7 @@ def sheet_ids(sheets: Sheets, own: list[Ids], files: ReadOptions, log: Log) -> I
         return None
     samples = next((ids.labels for ids in own if ids.are_real), [])
     table = upright_sheet(sheets.samples, sheets.roles, samples)
-    tidy(table, "samples", (), files, log)
+    table = tidy(table, "samples", (), files, log)
     require_distinct_names(table)
     return own_ids(table, files.id, sheets.roles)
 
@@ -185,19 +157,19 @@ def _joined(
 ) -> Side:
     """The other table's row for each sample, or −1 where it is allowed to have none."""
     here, there = pair(side.ids, other, files.match, groups, log, extent)
-    rows = np.full(len(side.ids.table), -1)
-    rows[here] = there
-    return Side(other, rows[side.rows])
+    rows = np.full(len(side.table), -1)
+    rows[here.rows] = there.rows
+    return Side(there.ids, rows[side.rows])
 
 
 def _require_one_order(naming: Side, other: Side, x: Table, files: ReadOptions) -> None:
     """Two tables that are each paired with X by position must not contradict each other."""
-    if naming.ids.table is x or not other.ids.are_real or files.match == "position":
+    if naming.table is x or not other.ids.are_real or files.match == "position":
         return
     here, there = ([side.ids.labels[row] for row in side.rows] for side in (naming, other))
     if here != there and set(here) == set(there):
         raise InputError(
-            f"{naming.ids.table.label} and {other.ids.table.label} list their ids in different "
+            f"{naming.table.label} and {other.table.label} list their ids in different "
             f"orders, and {x.label} has no ids to say which is right. Add a column of ids to it."
         )
 
@@ -206,7 +178,7 @@ def _join_values(
     table: Table, x: Side, naming: Side, files: ReadOptions, groups: str | None, log: Log
 ) -> Side:
     """An index is joined to X's index, or else to the ids. Other values go by X's rows."""
-    given, x_table = own_ids(table, "none"), x.ids.table
+    given, x_table = own_ids(table, "none"), x.table
     if table.indexed and files.match != "position":
         index = Side(x.ids.at(0), x.rows) if x_table.indexed else None
         if not (given.labels == x.ids.labels or (index and given.labels == index.ids.labels)):
@@ -231,7 +203,7 @@ def _join_values(
 def _log_tables(data: list[Side], sheet: list[Side], values: list[Table], log: Log) -> None:
     """Values count as part of the sample sheet, so they enter its hash."""
     for role, side in [*zip("xy", data, strict=False), *zip(["samples"], sheet, strict=False)]:
-        log.read(role, side.ids.table, side.ids.describe())
+        log.read(role, side.table, side.ids.describe())
     if values:
         names = ", ".join(dict.fromkeys(table.label for table in values))
         entry = log.inputs.setdefault("samples", {"source": names, "sha256": "", "read_as": ""})
@@ -244,10 +216,14 @@ def _sample_sheet(
     data: list[Side], sheets: list[Side], sources: Sheets, loosely: bool
 ) -> SampleSheet:
     """Each role's column comes from the values, or else from the sheet, X or Y."""
-    columns = {name: column for side in sheets for name, column in side.columns().items()}
+    columns = {
+        name: SheetColumn(side.table, j, side.rows)
+        for side in sheets
+        for j, name in enumerate(side.table.names or [])
+    }
     for name, side in product(sources.roles, data):
-        if (j := side.ids.table.find(name)) is not None:
-            column = Column(side.ids.table, j, side.rows)
+        if (j := side.table.find(name)) is not None:
+            column = SheetColumn(side.table, j, side.rows)
             first = columns.setdefault(name, column)
             if not (loosely and side.ids.name == name):  # Such ids are spelt differently.
                 _require_agreement(column, first)
@@ -255,7 +231,7 @@ def _sample_sheet(
     return SampleSheet({name: column for name, column in columns.items() if name in sources.roles})
 
 
-def _require_columns(found: dict[str, Column], sources: Sheets, table: Table) -> None:
+def _require_columns(found: dict[str, SheetColumn], sources: Sheets, table: Table) -> None:
     if absent := [name for name in sources.roles if name not in found]:
         present = listing(filter(None, table.names or []))
         hint = " (is --samples missing?)" if sources.samples is None else ""
@@ -265,7 +241,7 @@ def _require_columns(found: dict[str, Column], sources: Sheets, table: Table) ->
         )
 
 
-def _require_agreement(a: Column, b: Column) -> None:
+def _require_agreement(a: SheetColumn, b: SheetColumn) -> None:
     """A column such as the subjects, where two tables hold it, shows whether their rows match."""
     if a.table is b.table:
         return

@@ -5,11 +5,11 @@ import numpy as np
 from mcreg.arrays import Bools
 from mcreg.errors import InputError, listing
 from mcreg.io.log import Log
-from mcreg.io.samples.sample_sheet import Column
+from mcreg.io.samples.sample_sheet import SheetColumn
 from mcreg.options import ReadOptions
 
 
-def in_subset(columns: dict[str, Column], files: ReadOptions, n: int, log: Log) -> Bools:
+def in_subset(columns: dict[str, SheetColumn], files: ReadOptions, n: int, log: Log) -> Bools:
     """A sample needs one of the wanted values of each column, and none of the unwanted ones."""
     kept = np.ones(n, bool)
     for name in dict.fromkeys(each.column for each in files.conditions):
@@ -24,22 +24,24 @@ def in_subset(columns: dict[str, Column], files: ReadOptions, n: int, log: Log) 
     return kept
 
 
-def naming_samples(columns: dict[str, Column], files: ReadOptions, groups: str | None) -> set[str]:
+def naming_samples(
+    columns: dict[str, SheetColumn], files: ReadOptions, groups: str | None
+) -> set[str]:
     """The conditions of --subset whose values identify a sample or a subject."""
     return {
         text
         for text, (name, value, _) in zip(files.subset, files.conditions, strict=True)
-        if name == groups or columns[name].table.is_distinct(columns[name].index)
+        if name == groups or columns[name].table.column(columns[name].index).is_distinct
         if value not in columns[name].missing
     }
 
 
-def _has(column: Column, name: str, value: str) -> Bools:
+def _has(column: SheetColumn, name: str, value: str) -> Bools:
     """A value that no row has is refused, since a misspelling would leave out nothing."""
-    everywhere = Column(column.table, column.index, np.arange(len(column.table)))
+    everywhere = SheetColumn(column.table, column.index, np.arange(len(column.table)))
     texts = np.array(everywhere.texts())
     found = texts == ("" if value in column.missing else value)
-    if not column.table.has_words(column.index):
+    if not column.table.column(column.index).has_words:
         found |= column.table.values[:, column.index] == column.table.notation.parse([value])[0]
     if not found.any() and value not in column.missing:
         raise InputError(

@@ -16,7 +16,7 @@ from mcreg.data.storage import stored
 from mcreg.errors import InputError, as_typed, listing
 from mcreg.io.log import Log
 from mcreg.io.numbers import as_labels
-from mcreg.io.samples.sample_sheet import Column
+from mcreg.io.samples.sample_sheet import SheetColumn
 from mcreg.io.variables import Variables
 
 # Readers of genotypes write −127 for a missing call in an int8 array.
@@ -143,6 +143,6 @@ def _report(
     )
 
 
-def check_covariate_codes(column: Column, name: str, log: Log) -> None:
+def check_covariate_codes(column: SheetColumn, name: str, log: Log) -> None:
     values = column.table.values[column.rows, column.index, None]
     check_codes(Variables(column.table, {name: column.index}), values, column.rows, log)

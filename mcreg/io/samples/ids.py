@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
 
+from mcreg.arrays import Ints
 from mcreg.errors import InputError, as_typed
 from mcreg.io.headings import is_id_name, plain, suggests_ids
 from mcreg.io.numbers import is_integer, is_quantity
@@ -28,10 +30,10 @@ class Ids:
     chosen: bool = False  # whether --id names them
     barred: frozenset[str] = frozenset()  # the columns that have another use
 
-    @property
+    @cached_property
     def labels(self) -> list[str]:
         """Two columns are joined by an underscore, as PLINK joins them."""
-        parts = [self.table.labels(j) for j in self.columns] or [[]]
+        parts = [self.table.column(j).labels for j in self.columns] or [[]]
         return parts[0] if len(parts) == 1 else list(map("_".join, zip(*parts, strict=True)))
 
     @property
@@ -54,7 +56,7 @@ class Ids:
     def is_counter(self) -> bool:
         """Whether they are only an unnamed count from 0 or 1. In an index, only pandas' own is."""
         unnamed = self.columns == (0,) and 0 in self.reserved and not self.name
-        if not (unnamed and self.table.counts_rows(0)):
+        if not (unnamed and self.table.column(0).counts_rows):
             return False
         return not self.table.indexed or self.table.values[0, 0] == self.table.positions[0]
 
@@ -70,8 +72,12 @@ class Ids:
     @property
     def are_distinct(self) -> bool:
         if len(self.columns) == 1:
-            return self.table.is_distinct(self.columns[0])
+            return self.table.column(self.columns[0]).is_distinct
         return len(set(self.labels)) == len(self.table)
+
+    def of(self, table: Table) -> Ids:
+        """The same columns of the table, after it has gained or lost rows."""
+        return self if table is self.table else replace(self, table=table)
 
     def reserving(self, columns: Collection[int]) -> Ids:
         return replace(self, reserved=self.reserved.union(columns))
@@ -92,6 +98,18 @@ class Ids:
         return ", ".join([*words, f"ids in '{self.name}'" if self.name else kind])
 
 
+@dataclass(frozen=True)
+class Side:
+    """One table's ids, and its row for each sample."""
+
+    ids: Ids
+    rows: Ints
+
+    @property
+    def table(self) -> Table:
+        return self.ids.table
+
+
 def own_ids(
     table: Table, option: str | None, roles: Collection[str] = (), variables: Collection[str] = ()
 ) -> Ids:
@@ -105,7 +123,7 @@ def own_ids(
     )
     named = _named_as_ids(table, option, variables)
     if chosen := _chosen_columns(table, option):
-        whole = [j for j in named if not table.has_fractions(j)]
+        whole = [j for j in named if not table.column(j).has_fractions]
         return replace(found.reserving(whole), chosen=True).at(*chosen)
     found = found.reserving(named)
     proposals = _by_name(found, named, roles), _after_families(found, option), _first_text(found)
@@ -116,7 +134,7 @@ def _named_as_ids(table: Table, option: str | None, variables: Collection[str]) 
     """Under --id none, numbers are variables. Text and the ids of a .bed never are."""
     named = [j for j in table.text if is_id_name(table.name(j)) and table.name(j) not in variables]
     is_bed = table.only_variables and table.variants
-    return [j for j in named if option != "none" or table.has_words(j) or is_bed]
+    return [j for j in named if option != "none" or table.column(j).has_words or is_bed]
 
 
 def _by_name(found: Ids, named: list[int], roles: Collection[str]) -> Iterator[Ids]:
@@ -124,16 +142,16 @@ def _by_name(found: Ids, named: list[int], roles: Collection[str]) -> Iterator[I
     table, family = found.table, family_column(found.table)
     for j in named:
         single, double = found.at(j), found.at(*family, j)
-        if family and len(set(table.labels(j))) < len(set(double.labels)):
+        if family and len(set(table.column(j).labels)) < len(set(double.labels)):
             yield double
         if table.name(j) not in roles or single.are_distinct:
             yield single
 
 
 def _after_families(found: Ids, option: str | None) -> Iterator[Ids]:
-    if _starts_with_families(table := found.table) and table.is_distinct(1):
-        repeats_first = option != "none" and table.labels(0) == table.labels(1)
-        if (repeats_first and table.is_whole(1)) or is_text(table, 1):
+    if _starts_with_families(table := found.table) and table.column(1).is_distinct:
+        repeats_first = option != "none" and table.column(0).labels == table.column(1).labels
+        if (repeats_first and table.column(1).is_whole) or is_text(table, 1):
             yield found.at(1)
 
 
@@ -142,7 +160,9 @@ def _first_text(found: Ids) -> Iterator[Ids]:
     table, first = found.table, first_column(found)
     if first >= table.width or not is_text(table, first) or table.name(first) in found.barred:
         return
-    if not found.columns or (all(map(is_integer, found.labels)) and table.is_distinct(first)):
+    if not found.columns or (
+        all(map(is_integer, found.labels)) and table.column(first).is_distinct
+    ):
         yield found.at(first)
 
 
@@ -158,9 +178,11 @@ def family_column(table: Table) -> list[int]:
 
 def is_text(table: Table, column: int) -> bool:
     """Whether a column holds words, and not measurements with units such as 9.6 mg."""
-    if not table.has_words(column):
+    if not table.column(column).has_words:
         return False
-    cells = [cell for cell in table.cells(column)[:_GLANCE] if cell not in table.notation.missing]
+    cells = [
+        cell for cell in table.column(column).cells[:_GLANCE] if cell not in table.notation.missing
+    ]
     return 2 * sum(map(is_quantity, cells)) <= len(cells)
 
 
@@ -179,9 +201,11 @@ def _has_row_names(table: Table, option: str | None) -> bool:
     if table.indexed:
         return True
     if table.names is not None:
-        return not table.names[0] and (table.has_words(0) or not table.has_fractions(0))
+        return not table.names[0] and (
+            table.column(0).has_words or not table.column(0).has_fractions
+        )
     searched = option != "none" and not table.only_variables and table.width > 1
-    counts = searched and len(table) >= TELLING and table.counts_rows(0)
+    counts = searched and len(table) >= TELLING and table.column(0).counts_rows
     return counts and not is_one_of_rankings(table, 0)
 
 
@@ -190,7 +214,7 @@ def _starts_with_families(table: Table) -> bool:
     if table.names is not None or table.only_variables or table.width < 3:
         return False
     first, second = table.values[:, 0], table.values[:, 1]
-    return table.has_words(0) or not first.any() or np.array_equal(first, second)
+    return table.column(0).has_words or not first.any() or np.array_equal(first, second)
 
 
 def _chosen_columns(table: Table, option: str | None) -> list[int]:
@@ -202,7 +226,11 @@ def _chosen_columns(table: Table, option: str | None) -> list[int]:
     for name in names:
         column = table.find(name)
         numbered = table.names is None and not table.only_variables and name.isdecimal()
-        if numbered and 0 < int(name) <= table.width and not table.has_fractions(int(name) - 1):
+        if (
+            numbered
+            and 0 < int(name) <= table.width
+            and not table.column(int(name) - 1).has_fractions
+        ):
             column = int(name) - 1
         if column is None:
             return []
@@ -220,13 +248,13 @@ def require_no_ids(found: Variables, ids: Ids, option: str | None, named: Ids | 
         return
     first, whole = min(found.columns.values()), np.floor(table.values[0]) == table.values[0]
     for name, j in found.columns.items():
-        family = j == 0 and table.names is None and ids.columns == (1,) and table.is_whole(0)
+        family = j == 0 and table.names is None and ids.columns == (1,) and table.column(0).is_whole
         if not (family or (option is None and whole[j] and _may_be_ids(ids, j, j == first))):
             continue
         advice = f"To leave it out, give {as_typed('--ignore', [name])}."
-        if not ids.are_real and table.is_distinct(j):
+        if not ids.are_real and table.column(j).is_distinct:
             advice = f"If it holds the ids, give {ids.at(j).option}. {advice}"
-        elif table.names and not table.is_distinct(j):
+        elif table.names and not table.column(j).is_distinct:
             advice = f"If it holds subjects, give {as_typed('--groups', [name])}. {advice}"
         if not family:
             advice += f" To use it as a variable, give {named.option if named else '--id none'}."
@@ -242,12 +270,12 @@ def _may_be_ids(ids: Ids, column: int, first: bool) -> bool:
     if len(table) < TELLING:
         return False
     if suggests_ids(name):
-        return table.is_whole(column) and np.unique(values).size >= TELLING
+        return table.column(column).is_whole and np.unique(values).size >= TELLING
     if not first:
-        return plain(name) in _COUNTER_NAMES and table.counts_rows(column)
+        return plain(name) in _COUNTER_NAMES and table.column(column).counts_rows
     if ids.are_real:
-        return table.counts_rows(column) and not is_one_of_rankings(table, column)
-    if not table.is_whole(column) or is_one_of_rankings(table, column):
+        return table.column(column).counts_rows and not is_one_of_rankings(table, column)
+    if not table.column(column).is_whole or is_one_of_rankings(table, column):
         return False
     steps = np.diff(np.sort(values))
     serial = len(table) >= _SERIAL_ROWS and _SERIAL_START <= values[0] > values[-1] / 2

@@ -18,15 +18,13 @@ from mcreg.errors import InputError, as_typed, listing
 from mcreg.io import long_form
 from mcreg.io.headings import made_unique
 from mcreg.io.log import Log
-from mcreg.io.samples.alignment import Alignment, Sheets, Side
+from mcreg.io.samples.alignment import Alignment, Sheets
 from mcreg.io.samples.alleles import with_variants
 from mcreg.io.samples.codes import check_codes, check_covariate_codes
-from mcreg.io.samples.ids import require_no_ids
+from mcreg.io.samples.ids import Side, require_no_ids
 from mcreg.io.samples.leakage import require_no_copies
 from mcreg.io.samples.predictor_sheet import read_predictor_sheet
-from mcreg.io.samples.preparing import (
-    require_ignored,
-)
+from mcreg.io.samples.preparing import require_ignored, variables_of
 from mcreg.io.samples.sample_sheet import SampleSheet
 from mcreg.io.samples.totals import check_totals
 from mcreg.io.samples.training_tables import (
@@ -60,7 +58,7 @@ class Inputs:
 
         A hash of the ids that were left out would disclose them, since ids are easy to guess.
         """
-        rows = [side.ids.table.positions[side.rows].tolist() for side in self.sides]
+        rows = [side.table.positions[side.rows].tolist() for side in self.sides]
         kept = self.samples, rows, self.schema.predictors, self.schema.responses
         return hashlib.sha256(ascii(kept).encode()).hexdigest()
 
@@ -120,8 +118,8 @@ def _variables(
 ) -> tuple[Variables, Variables]:
     """The predictors and the responses."""
     x_side, y_side = joined.sides
-    predictors = x_side.variables("x", roles, plans["x"], files, log)
-    responses = y_side.variables("y", roles, plans["y"], files, log)
+    predictors = variables_of(x_side.ids, "x", roles, plans["x"], files, log)
+    responses = variables_of(y_side.ids, "y", roles, plans["y"], files, log)
     require_ignored(files, log)
     if files.responses:
         responses = responses.only(files.responses, "that --responses names")

@@ -35,7 +35,7 @@ class _Candidate:
     @classmethod
     def at(cls, own: Ids, *columns: int) -> _Candidate:
         ids = own.at(*columns)
-        sure = all(j in own.reserved or own.table.has_words(j) for j in columns)
+        sure = all(j in own.reserved or own.table.column(j).has_words for j in columns)
         return cls(ids, sure, columns[0] <= first_column(own))
 
     @cached_property
@@ -74,7 +74,7 @@ class _Pair:
     def shared(self) -> int:
         """How many ids they share, loosely if text is compared with a likely column of ids."""
         a, b = self.a, self.b
-        text = any(c.ids.table.has_words(j) for c in (a, b) for j in c.ids.columns)
+        text = any(c.ids.table.column(j).has_words for c in (a, b) for j in c.ids.columns)
         if text and all(c.sure or c.distinct for c in (a, b)):
             here, there = loose_keys(a.labels, b.labels)
             return len(set(here).intersection(there))
@@ -196,7 +196,7 @@ def link(
 
 
 def _are_alike(left: Ids, right: Ids) -> bool:
-    both_text = all(ids.table.has_words(ids.columns[-1]) for ids in (left, right))
+    both_text = all(ids.table.column(ids.columns[-1]).has_words for ids in (left, right))
     same_name = bool(left.name) and plain(left.name) == plain(right.name)
     return same_name or (both_text and set(left.labels) <= set(right.labels))
 
@@ -245,25 +245,27 @@ def _usual_places(own: Ids, anywhere: bool) -> list[int]:
     numbers = [j for j in whole if suggests_ids(table.name(j))] if table.names else [0, 1]
     if not table.only_variables:
         numbers += [first_column(own), table.width - 1, *(whole if anywhere else ())]
-    text = [j for j in table.faults.counts if table.has_words(j)][:_MOST_CANDIDATES]
+    text = table.word_columns[:_MOST_CANDIDATES]
     return [j for j in (*own.reserved, *text, *numbers[:_MOST_CANDIDATES]) if j < table.width]
 
 
 def _could_hold_ids(own: Ids, j: int) -> bool:
     table = own.table
-    if j == 0 and table.indexed and table.counts_rows(0):
+    if j == 0 and table.indexed and table.column(0).counts_rows:
         return False
-    if j in own.reserved or table.has_words(j):
-        return j not in family_column(table) and table.is_distinct(j)
-    if table.name(j) in own.barred or not table.is_whole(j):
+    if j in own.reserved or table.column(j).has_words:
+        return j not in family_column(table) and table.column(j).is_distinct
+    if table.name(j) in own.barred or not table.column(j).is_whole:
         return False
-    return j == first_column(own) or suggests_ids(table.name(j)) or table.is_distinct(j)
+    return j == first_column(own) or suggests_ids(table.name(j)) or table.column(j).is_distinct
 
 
 def _family_pairs(table: Table) -> list[tuple[int, ...]]:
     """PLINK's FID and IID, which come first in a file without a header."""
     if table.names is None:
-        return [(0, 1)] * (table.width > 2 and not any(map(table.has_fractions, (0, 1))))
+        return [(0, 1)] * (
+            table.width > 2 and not any(table.column(j).has_fractions for j in (0, 1))
+        )
     return [(i, j) for i in family_column(table) for j in table.text if is_id_name(table.name(j))]
 
 
@@ -285,7 +287,9 @@ def _namesakes(left: Ids, right: Ids) -> list[tuple[int, int]]:
         likely &= 2 * (in_a + in_b - in_either) > min(len(a), len(b))
         found += places[block[likely]].tolist()
     found = found[:_MOST_CANDIDATES]
-    return [(i, j) for i, j in found if left.table.is_whole(i) and right.table.is_whole(j)]
+    return [
+        (i, j) for i, j in found if left.table.column(i).is_whole and right.table.column(j).is_whole
+    ]
 
 
 def _count_distinct(values: Floats) -> Ints:

@@ -10,7 +10,7 @@ from mcreg.io.header_detection import settle_empty_rows
 from mcreg.io.headings import is_id_name
 from mcreg.io.log import Log
 from mcreg.io.numbers import is_integer
-from mcreg.io.samples.ids import Ids
+from mcreg.io.samples.ids import Ids, Side
 from mcreg.io.samples.loose import loose_keys
 from mcreg.io.samples.mismatch import in_one_order, mismatch, reordered
 from mcreg.io.transposing import suggestion
@@ -28,7 +28,7 @@ def pair(
     groups: str | None,
     log: Log,
     extent: Extent = "same",
-) -> tuple[Ints, Ints]:
+) -> tuple[Side, Side]:
     """The rows of each table that belong together, in the order of `left`.
 
     Ids may repeat in the column `groups`. `extent` is that of the right table.
@@ -36,7 +36,8 @@ def pair(
     a, b, spare = left.table, right.table, extent == "more"
     if comparable(left, right):
         if match != "position":
-            return _join(left, right, match, groups, log, extent)
+            here, there = _join(left, right, match, groups, log, extent)
+            return Side(left, here), Side(right, there)
         if not in_one_order(left.labels, right.labels):
             log.notice("different_orders", first=a.label, second=b.label)
     elif match == "common" and not spare:
@@ -44,11 +45,13 @@ def pair(
             f"--match common needs ids in {a.label} and {b.label}. Name them with --id."
         )
     else:
-        settle_empty_rows(a, b)
+        longer, b = settle_empty_rows(a, b)
+        left, right = left.of(longer if extent == "same" else a), right.of(b)
         with_ids = any(side.columns and not side.are_implicit for side in (left, right))
         if match != "position" and (with_ids or (spare and b.lines is not None)):
             log.notice("no_shared_ids", first=a.label, second=b.label)
-    return _by_position(left, right, match, spare)
+    here, there = _by_position(left, right, match, spare)
+    return Side(left, here), Side(right, there)
 
 
 def comparable(left: Ids, right: Ids) -> bool:

@@ -30,7 +30,7 @@ from mcreg.io.samples.new_variables import (
     new_predictors,
     new_responses,
 )
-from mcreg.io.samples.preparing import fill_below_limit, plan_of, tidy, upright
+from mcreg.io.samples.preparing import fill_below_limit, plan_of, tidy, upright, variables_of
 from mcreg.io.samples.totals import check_totals
 from mcreg.io.samples.values import read_values
 from mcreg.io.table import Table
@@ -68,16 +68,16 @@ def read_new_samples(
         plans[name] = _plan(table, role, schema, files)
         other = next((each for each in tables.values() if each is not table), None)
         tables[name] = upright(table, role, plans[name], other, files, log)
-        _prepare(tables[name], role, plans[name], schema, files, log)
+        tables[name] = _prepare(tables[name], role, plans[name], schema, files, log)
         own.append(_ids(tables[name], role, schema, files))
     if not own[0].columns and own[0].table.inner_gaps:  # Only position says which row is which.
-        own[0].table.restore_gaps(len(own[0].table.inner_gaps))
+        own[0] = own[0].of(own[0].table.with_empty_rows(len(own[0].table.inner_gaps)))
     partial = own.pop() if "given" in tables else None
     joined = align(own, _sheets(request.samples, schema, files), files, log, partial)
     sides = dict(zip(tables, joined.sides, strict=True))
     x_side = sides.pop("x")
     joined.sheet.require_complete(roles, joined.names)
-    found = x_side.variables("x", roles, plans["x"], files, log)
+    found = variables_of(x_side.ids, "x", roles, plans["x"], files, log)
     x, available, needed = new_predictors(found, x_side.rows, schema, used, request, files, log)
     y = {name: new_responses(side, schema, plans[name], files, log) for name, side in sides.items()}
     if not files.keep_extremes:
@@ -86,7 +86,7 @@ def read_new_samples(
         for name in (name for name in roles if name not in schema.levels):
             check_covariate_codes(joined.sheet.columns[name], name, log)
     z = new_covariates(joined.sheet, schema, x_side.rows.size, request, log)
-    data, rows = Dataset.of(x, np.empty((len(z), 0)), z), x_side.ids.table.positions[x_side.rows]
+    data, rows = Dataset.of(x, np.empty((len(z), 0)), z), x_side.table.positions[x_side.rows]
     by_row = not (tables["x"].transposed or plans["x"].long)
     return NewSamples(
         data, available, y.get("truth"), y.get("given"), rows, joined.samples, log.notices, by_row
@@ -105,8 +105,8 @@ def _read_tables(
             # --y-sheet serves --given too, unless it is needed for --truth.
             own_sheet = request.given_sheet or (files.y_sheet if request.truth is None else None)
             sheet = ("--given-sheet", own_sheet) if name == "given" else None
-            tables[name] = read(source, "y", files, labels, sheet)
-            tables[name].label = tables[name].label if is_path(source) else name
+            table = read(source, "y", files, labels, sheet)
+            tables[name] = table if is_path(source) else replace(table, label=name)
     return tables
 
 
@@ -133,10 +133,10 @@ def _plan(table: Table, role: str, schema: Schema, files: ReadOptions) -> TableP
 
 def _prepare(
     table: Table, role: str, plan: TablePlan, schema: Schema, files: ReadOptions, log: Log
-) -> None:
+) -> Table:
     names = schema.predictors if role == "x" else schema.responses
     known = set(names)
-    settle_header(table, names)
+    table = settle_header(table, names)
     if not len(table):
         raise InputError(f"{table.label} has no rows of data.")
     if known.isdisjoint(table.names or []) and not known.isdisjoint(table.text.get(0, ())):
@@ -145,14 +145,14 @@ def _prepare(
             f"{table.label} has the model's variables in its rows. Give --transpose "
             f"{'both' if both else role}."
         )
-    tidy(table, role, known.union(schema.covariates), files, log)
-    match_names(table, role, names, schema, log)
+    table = tidy(table, role, known.union(schema.covariates), files, log)
+    table = match_names(table, role, names, schema, log)
     if plan.limits:
         ids = own_ids(table, files.id, schema.covariates, known).reserved if table.names else ()
         others = {*ids, *map(table.find, schema.covariates)}
         keys = [key for j, key in enumerate(keys_of(table)) if j not in others]
         plan = replace(plan, limits=_renamed(plan.limits, names, keys) | plan.limits)
-    fill_below_limit(table, plan, log)
+    return fill_below_limit(table, plan, log)[0]
 
 
 def _renamed(limits: dict[str, float], names: list[str], keys: list[str]) -> dict[str, float]:
@@ -169,7 +169,7 @@ def _renamed(limits: dict[str, float], names: list[str], keys: list[str]) -> dic
 def _ids(table: Table, role: str, schema: Schema, files: ReadOptions) -> Ids:
     known = set(names := schema.predictors if role == "x" else schema.responses)
     option = files.id or schema.id_column or None
-    if table.names is None and table.width == len(names) and not table.has_words(0):
+    if table.names is None and table.width == len(names) and not table.column(0).has_words:
         option = files.id or "none"  # The file has no column to spare for a row counter.
     ids = own_ids(table, option, schema.covariates, () if files.id else known)
     if not files.id and ids.chosen and len(ids.columns) == 1:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -11,15 +12,15 @@ from mcreg.data.compact import Matrix
 from mcreg.data.read_plan import TablePlan
 from mcreg.data.schema import Schema
 from mcreg.data.storage import StoredMatrix, stored
-from mcreg.errors import InputError, count, listing, repeated
+from mcreg.errors import InputError, count, listing
 from mcreg.io.headings import made_unique
 from mcreg.io.log import Log
-from mcreg.io.samples.alignment import Side
 from mcreg.io.samples.alleles import match_variants
 from mcreg.io.samples.codes import check_codes
+from mcreg.io.samples.ids import Side
 from mcreg.io.samples.loose import loose_keys
 from mcreg.io.samples.model_order import InModelOrder
-from mcreg.io.samples.preparing import rename_repeats, require_distinct_names
+from mcreg.io.samples.preparing import require_distinct_names, variables_of, with_repeats_renamed
 from mcreg.io.samples.sample_sheet import SampleSheet
 from mcreg.io.table import Table
 from mcreg.io.variables import Variables
@@ -99,7 +100,7 @@ def new_responses(
     side: Side, schema: Schema, plan: TablePlan, files: ReadOptions, log: Log
 ) -> Floats:
     """A table of responses in the model's order. A column that it lacks is missing throughout."""
-    found = side.variables("y", schema.covariates, plan, files, log)
+    found = variables_of(side.ids, "y", schema.covariates, plan, files, log)
     found = _by_name(found, schema.responses, "y", log)
     present = [name for name in schema.responses if name in found.columns]
     others = found.without(set(present)).columns
@@ -115,25 +116,26 @@ def new_responses(
     return y
 
 
-def match_names(table: Table, role: str, names: list[str], schema: Schema, log: Log) -> None:
+def match_names(table: Table, role: str, names: list[str], schema: Schema, log: Log) -> Table:
     """Spell names that are numbers as the model does, and number repeats as in training."""
     if table.names is None:
-        return
+        return table
     known = set(names)
     if not known.issubset(table.names):
         model, here = (table.notation.parse(each)[0].tolist() for each in (names, table.names))
         spelling = dict(zip(model, names, strict=True))
-        table.names = [
+        spelt = [
             name if name in known else spelling.get(number, name)
             for name, number in zip(table.names, here, strict=True)
         ]
+        table = replace(table, names=spelt)
     if role == "y":
         require_distinct_names(table)
-    elif repeated(filter(None, table.names)):
-        # A name may repeat only as often as it did in training, or nothing says which is meant.
-        pairs = zip(table.names, made_unique(table.names), strict=True)
-        surplus = [name for name, unique in pairs if name in known and unique not in known]
-        rename_repeats(table, {*surplus, *schema.covariates}, log)
+        return table
+    # A name may repeat only as often as it did in training, or nothing says which is meant.
+    pairs = zip(table.names or [], made_unique(table.names or []), strict=True)
+    surplus = [name for name, unique in pairs if name in known and unique not in known]
+    return with_repeats_renamed(table, {*surplus, *schema.covariates}, log)
 
 
 def _by_name(found: Variables, names: list[str], prefix: str, log: Log) -> Variables:

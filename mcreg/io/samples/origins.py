@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,13 @@ import pandas as pd
 from mcreg.arrays import Ints
 from mcreg.errors import InputError, listing, repeated
 from mcreg.io.frames import from_columns
+from mcreg.io.header_detection import settle_empty_rows
 from mcreg.io.log import Log
-from mcreg.io.samples.alignment import Sheets, Side, sheet_ids
-from mcreg.io.samples.ids import Ids
+from mcreg.io.samples.alignment import Sheets, sheet_ids
+from mcreg.io.samples.ids import Ids, Side
 from mcreg.io.samples.linking import link
 from mcreg.io.samples.matching import comparable, pair
-from mcreg.io.samples.sample_sheet import Column
+from mcreg.io.samples.sample_sheet import SheetColumn
 from mcreg.io.table import Request, Table
 from mcreg.notices import Notice
 from mcreg.options import ReadOptions
@@ -66,9 +67,10 @@ class StoredSamples:
         if comparable(ids, sheet):
             rows = self._by_id(Side(ids, own.rows), sheet, files, log)
         else:
+            sheet = sheet.of(settle_empty_rows(ids.table, sheet.table)[1])
             rows = self._by_position(sheet, files, log)
         cells = np.full(rows.size, "", object)
-        cells[rows >= 0] = Column(sheet.table, j, rows[rows >= 0]).texts()
+        cells[rows >= 0] = SheetColumn(sheet.table, j, rows[rows >= 0]).texts()
         if absent := np.count_nonzero(rows < 0):
             log.notice("absent_rows", source=sheet.table.label, count=int(absent))
         return cells.tolist(), log.notices
@@ -79,7 +81,7 @@ class StoredSamples:
         if origin.id_column is None:
             numbers = np.arange(origin.lengths[0]) + (origin.counts_from or 0)
             table = self._table({"": pd.Series(numbers)})
-            table.indexed = origin.indexed
+            table = replace(table, indexed=origin.indexed)
             return Side(
                 Ids(table) if origin.counts_from is None else Ids(table).at(0), self.rows[0]
             )
@@ -91,8 +93,7 @@ class StoredSamples:
     def _table(self, columns: dict[str, pd.Series]) -> Table:
         n, request = len(next(iter(columns.values()))), Request(sheet=True)
         table = from_columns(self.origin.label, "", [*columns], columns.values(), n, None, request)
-        table.only_variables = True  # No column of numbers is to be taken for ids.
-        return table
+        return replace(table, only_variables=True)  # No column of numbers is to be taken for ids.
 
     def _by_id(self, own: Side, sheet: Ids, files: ReadOptions, log: Log) -> Ints:
         """Each sample's row in the sheet, or −1 where the options allow it to have none."""
@@ -108,11 +109,12 @@ class StoredSamples:
             return self._by_position(sheet, files, log)
         # The run may have ignored an id that the sheet repeats, and the result does not know which.
         unusable = set(repeated(listed)).difference(labels)
-        for ids, names in ((own.ids, set(files.ignore)), (sheet, unusable)):
-            ids.table.drop_rows([row for row, label in enumerate(ids.labels) if label in names])
-        here, there = pair(own.ids, sheet, files.match, own.ids.name or None, Log(), "more")
+        left, right = _without(own.ids, set(files.ignore)), _without(sheet, unusable)
+        here, there = pair(left, right, files.match, left.name or None, Log(), "more")
         found = np.full(len(labels), -1)
-        found[own.ids.table.positions[here]] = there
+        found[left.table.positions[here.rows]] = np.searchsorted(
+            sheet.table.positions, right.table.positions[there.rows]
+        )
         return found[own.rows]
 
     def _by_position(self, sheet: Ids, files: ReadOptions, log: Log) -> Ints:
@@ -126,5 +128,10 @@ class StoredSamples:
         blank = Ids(self._table({"": pd.Series(np.zeros(lengths[which]))}))
         here, there = pair(blank, sheet, files.match, None, log, "more")
         found = np.full(lengths[which], -1)
-        found[here] = there
+        found[here.rows] = there.rows
         return found[self.rows[which]]
+
+
+def _without(ids: Ids, unwanted: set[str]) -> Ids:
+    rows = [row for row, label in enumerate(ids.labels) if label in unwanted]
+    return ids.of(ids.table.without_rows(rows))

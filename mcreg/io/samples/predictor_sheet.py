@@ -1,6 +1,7 @@
 """The predictor sheet: penalty factors and measurement-error variances."""
 
 import re
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
@@ -22,9 +23,9 @@ def read_predictor_sheet(
     source: Any, predictors: list[str], files: ReadOptions
 ) -> tuple[Table, Floats, Floats | None]:
     """The sheet, the penalty factors and the error variances."""
-    table = read(source, "predictors", files, _COLUMNS)
-    names = _tidy_header(table)
-    listed, known = table.cells(names.index("predictor")), {*predictors, *files.ignore}
+    table = _with_tidy_header(read(source, "predictors", files, _COLUMNS))
+    names = table.names or []
+    listed, known = table.column(names.index("predictor")).cells, {*predictors, *files.ignore}
     if twice := repeated(listed):
         raise InputError(f"{table.label} lists {listing(twice)} more than once.")
     if unknown := [name for name in listed if name not in known]:
@@ -53,9 +54,9 @@ def read_predictor_sheet(
     )
 
 
-def _tidy_header(table: Table) -> list[str]:
-    table.names = names = [re.sub("[ .-]", "_", name.lower()) for name in table.names or []]
-    require_distinct_names(table)
+def _with_tidy_header(table: Table) -> Table:
+    names = [re.sub("[ .-]", "_", name.lower()) for name in table.names or []]
+    require_distinct_names(replace(table, names=names))
     if table.indexed and "predictor" not in names:
         names[0] = "predictor"
     absent = [name for name in _COLUMNS if name not in names]
@@ -66,4 +67,4 @@ def _tidy_header(table: Table) -> list[str]:
             f"{table.label} needs the column 'predictor', and one or both of 'penalty_factor' "
             f"and 'error_variance', spelt so. It has {listing(names)}."
         )
-    return names
+    return replace(table, names=names)

@@ -8,15 +8,15 @@ import numpy as np
 from mcreg.data.read_plan import TablePlan
 from mcreg.errors import InputError, as_typed, count, listing, repeated
 from mcreg.io.headings import is_id_name, made_unique
-from mcreg.io.layouts import annotation_of, blank_codes, layout_of
+from mcreg.io.layouts import annotation_of, layout_of
 from mcreg.io.limits import smallest_values, substitute
 from mcreg.io.log import Log
 from mcreg.io.long_form import widened
 from mcreg.io.patterns import expanded
-from mcreg.io.samples.ids import own_ids
+from mcreg.io.samples.ids import Ids, own_ids
 from mcreg.io.table import Table
 from mcreg.io.transposing import transposed, turned
-from mcreg.io.variables import MOST_SUGGESTED
+from mcreg.io.variables import MOST_SUGGESTED, Variables
 from mcreg.io.variants import names_of
 from mcreg.options import ReadOptions
 
@@ -34,17 +34,15 @@ def upright(
         table = widened(table, plan.long, role)
     layout = layout_of(table)
     variants = layout.variants(table) if layout and layout.variants and role == "x" else None
-    if layout:
-        blank_codes(table, layout)
     if (plan.transposed or (layout and layout.transposed)) and not (table.transposed or plan.long):
-        log.ignored_samples |= _ignore_columns(table, files, log)
+        table, ignored = _without_ignored_columns(table, files, log)
+        log.ignored_samples |= ignored
         columns = plan.columns and named_columns(table, role, plan.columns)
         table = transposed(table, role, other, columns, files, log)
         if variants and table.names:
-            table.names[1:] = names_of(list(filter(None, variants)))
+            table = replace(table, names=[table.names[0], *names_of(list(filter(None, variants)))])
             variants = [None, *variants]
-    table.variants = table.variants or variants
-    return table
+    return replace(table, variants=table.variants or variants)
 
 
 def named_columns(table: Table, role: str, entries: tuple[str, ...]) -> tuple[str, ...]:
@@ -57,50 +55,66 @@ def named_columns(table: Table, role: str, entries: tuple[str, ...]) -> tuple[st
     return expanded(entries, names)
 
 
-def fill_below_limit(table: Table, plan: TablePlan, log: Log) -> TablePlan:
+def fill_below_limit(table: Table, plan: TablePlan, log: Log) -> tuple[Table, TablePlan]:
     """The plan gains the limits that it lacked, so that they stay the same for new samples."""
     if not plan.below_limit or not isinstance(table.values, np.ndarray):
-        return plan
+        return table, plan
     limits = smallest_values(table) | (plan.limits or {})
-    if cells := substitute(table, plan.below_limit, limits):
+    table, cells = substitute(table, plan.below_limit, limits)
+    if cells:
         half = plan.below_limit == "half"
         log.notice("below_limit", source=table.label, count=cells, half=half)
-    return replace(plan, limits=limits)
+    return table, replace(plan, limits=limits)
 
 
 def upright_sheet(sheet: Table, roles: Collection[str], samples: list[str]) -> Table:
     """A sample sheet, transposed if its rows have the roles or its columns the samples."""
-    if layout := layout_of(sheet):
-        blank_codes(sheet, layout)
-    header, first = set(sheet.names or []), sheet.cells(0)
+    header, first = set(sheet.names or []), sheet.column(0).cells
     lists_roles = not set(roles).isdisjoint(first)
     lists_samples = 2 * len(header.intersection(samples)) > len(samples)
     if not header.isdisjoint(roles) or not (lists_roles or lists_samples):
         return sheet
     new = turned(sheet, list(range(1, sheet.width)), first, ReadOptions())
-    rows = zip(*map(sheet.cells, range(1, sheet.width)), strict=True)
-    new.text |= {j: list(cells) for j, cells in enumerate(rows, 1)}
-    return new
+    rows = zip(*(sheet.column(j).cells for j in range(1, sheet.width)), strict=True)
+    return replace(new, text=new.text | {j: list(cells) for j, cells in enumerate(rows, 1)})
 
 
-def tidy(table: Table, role: str, needed: Collection[str], files: ReadOptions, log: Log) -> None:
+def tidy(table: Table, role: str, needed: Collection[str], files: ReadOptions, log: Log) -> Table:
     """Drop what --ignore names, and a layout's annotation unless it is `needed`."""
-    _ignore_columns(table, files, log)
+    table, _ = _without_ignored_columns(table, files, log)
     layout = None if role == "samples" else layout_of(table)
     if layout and (columns := annotation_of(table, layout, role, needed)):
         log.notice("plink_columns", source=table.label, columns=list(map(table.name, columns)))
-        table.drop_columns(columns)
-    _ignore_rows(table, files, log)
+        table = table.without_columns(columns)
+    table = _without_ignored_rows(table, files, log)
     if role != "samples":
         _require_no_row_of_text(table)
+    return table
 
 
-def rename_repeats(table: Table, fixed: Collection[str], log: Log) -> None:
+def with_repeats_renamed(table: Table, fixed: Collection[str], log: Log) -> Table:
     """Number the repeats of a predictor's name. The `fixed` names and the ids must not repeat."""
-    if twice := repeated(filter(None, table.names or [])):
-        require_distinct_names(table, [name for name in twice if name in fixed or is_id_name(name)])
-        table.names = made_unique(table.names or [])
-        log.notice("repeated_names", source=table.label, names=twice)
+    if not (twice := repeated(filter(None, table.names or []))):
+        return table
+    require_distinct_names(table, [name for name in twice if name in fixed or is_id_name(name)])
+    log.notice("repeated_names", source=table.label, names=twice)
+    return replace(table, names=made_unique(table.names or []))
+
+
+def variables_of(
+    ids: Ids, prefix: str, roles: tuple[str, ...], plan: TablePlan, files: ReadOptions, log: Log
+) -> Variables:
+    """--ignore knows the columns of a table without a header as x1, x2, … or y1, y2, …"""
+    table = ids.table
+    others = {*ids.reserved, *map(table.find, roles)}
+    others |= {table.find(each.column) for each in files.conditions}
+    if plan.columns and not table.transposed:
+        wanted = set(named_columns(table, prefix, plan.columns))
+        others |= {j for j in range(table.width) if table.name(j) not in wanted}
+    found = Variables.of(table, prefix, others)
+    ignored = found.columns.keys() & files.ignore
+    log.ignored |= ignored
+    return found.without(ignored) if ignored else found
 
 
 def require_distinct_names(table: Table, among: Collection[str] | None = None) -> None:
@@ -120,8 +134,8 @@ def require_ignored(files: ReadOptions, log: Log) -> None:
         )
 
 
-def _ignore_columns(table: Table, files: ReadOptions, log: Log) -> set[str]:
-    """Drop the columns that --ignore names, and return their names."""
+def _without_ignored_columns(table: Table, files: ReadOptions, log: Log) -> tuple[Table, set[str]]:
+    """The table without the columns that --ignore names, and their names."""
     entries = {entry.removeprefix("column:"): entry for entry in files.ignore}
     entries |= {entry: entry for entry in files.ignore}
     found = entries.keys() & set(table.names or [])
@@ -130,18 +144,20 @@ def _ignore_columns(table: Table, files: ReadOptions, log: Log) -> set[str]:
             raise InputError(f"--ignore leaves no columns in {table.label}.")
         log.ignored |= set(map(entries.__getitem__, found))
         log.ignored_columns |= found.intersection(files.ignore)
-        table.form.append(f"{count(len(columns), 'row' if table.transposed else 'column')} ignored")
-        table.drop_columns(columns)
-    return found
+        step = f"{count(len(columns), 'row' if table.transposed else 'column')} ignored"
+        table = table.without_columns(columns).noting(step)
+    return table, found
 
 
-def _ignore_rows(table: Table, files: ReadOptions, log: Log) -> None:
+def _without_ignored_rows(table: Table, files: ReadOptions, log: Log) -> Table:
     """A row's names are its ids, and a word such as Total in its first cell."""
     if not files.ignore:
-        return
+        return table
     ids, ignore = own_ids(table, files.id), set(files.ignore)
     labels = (
-        [*enumerate(ids.labels), *enumerate(table.labels(ids.columns[-1]))] if ids.are_real else []
+        [*enumerate(ids.labels), *enumerate(table.column(ids.columns[-1]).labels)]
+        if ids.are_real
+        else []
     )
     labels += table.faults.in_column(0).items()
     if found := {(row, label) for row, label in labels if label in ignore}:
@@ -151,17 +167,18 @@ def _ignore_rows(table: Table, files: ReadOptions, log: Log) -> None:
         log.ignored |= names
         log.ignored_samples |= names
         log.notice("ignored_samples", source=table.label, count=len(rows))
-        table.drop_rows(rows)
+        return table.without_rows(sorted(rows))
+    return table
 
 
 def _require_no_row_of_text(table: Table) -> None:
     """Such a row is a second header, or in a transposed table a column of annotation."""
-    faults, of_text = table.faults, [0, *filter(table.has_words, table.faults.counts)]
+    faults, of_text = table.faults, [0, *table.word_columns]
     words = faults.rows[faults.are_words & ~np.isin(faults.columns, of_text)]
     suspects = np.unique(words) if table.transposed else np.unique(words[words == 0])
     rows = [row for row in suspects.tolist() if np.isnan(table.values[row, 1:]).all()]
     if rows and np.count_nonzero(~np.isnan(table.values[-1])) > 1:
-        names = [table.cells(0)[row] for row in rows[:MOST_SUGGESTED]]
+        names = [table.column(0).cells[row] for row in rows[:MOST_SUGGESTED]]
         problem = "a second row of text, such as units"
         if table.transposed:
             problem = "a column of text among its samples"

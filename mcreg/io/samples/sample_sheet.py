@@ -22,7 +22,7 @@ _SHORTEST_SHARED_CODE, _SHORTEST_CODE = 1e7, 1e10  # Measurements are seldom suc
 
 
 @dataclass(frozen=True)
-class Column:
+class SheetColumn:
     """A column of some table, at the rows of the samples in use."""
 
     table: Table
@@ -31,7 +31,7 @@ class Column:
 
     @property
     def cells(self) -> list[str]:
-        cells = self.table.cells(self.index)
+        cells = self.table.column(self.index).cells
         return [cells[row] for row in self.rows.tolist()]
 
     @property
@@ -51,7 +51,7 @@ class Column:
     def texts(self) -> list[str]:
         """The cells in one spelling, whatever their decimal mark. A missing value is empty."""
         table, j, missing = self.table, self.index, self.missing
-        numeric = j not in table.faults and table.has_fractions(j)
+        numeric = j not in table.faults and table.column(j).has_fractions
         cells = as_labels(table.values[self.rows, j]) if numeric else self.cells
         return ["" if cell in missing else _tidy(cell) for cell in cells]
 
@@ -63,7 +63,7 @@ class Column:
 class SampleSheet:
     """The columns that options name or give. A sheet's other columns go no further."""
 
-    columns: dict[str, Column]
+    columns: dict[str, SheetColumn]
 
     def texts(self, samples: Ints) -> dict[str, list[str]]:
         """The columns as text, for some of the samples."""
@@ -137,7 +137,7 @@ class SampleSheet:
     def levels(self, name: str, categorical: bool) -> list[str] | None:
         """A covariate's levels in order, or None if it is numeric."""
         column = self.columns[name]
-        if not (categorical or column.table.has_words(column.index)):
+        if not (categorical or column.table.column(column.index).has_words):
             return None
         levels, n = in_order(self.labels(name, categorical)), column.rows.size
         if len(levels) > min(MOST_LEVELS, n - 2):

@@ -32,7 +32,7 @@ def check_totals(samples: Alignment, x: Matrix, y: Floats) -> None:
     if not rows:
         return
     side = max(samples.sides, key=lambda side: side.ids.are_real)
-    table = side.ids.table
+    table = side.table
     names = [samples.names[i] for i in rows]
     where = listing(names) if side.ids.are_real else f"row {names[0]}"
     advice = f"give {as_typed('--ignore', names)}"

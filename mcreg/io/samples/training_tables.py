@@ -19,10 +19,10 @@ from mcreg.io.samples.matching import require_distinct
 from mcreg.io.samples.preparing import (
     fill_below_limit,
     plan_of,
-    rename_repeats,
     require_distinct_names,
     tidy,
     upright,
+    with_repeats_renamed,
 )
 from mcreg.io.samples.values import read_values
 from mcreg.io.table import Table
@@ -43,8 +43,7 @@ def read_tables(
     for role in sorted(tables, key=lambda role: plans[role].transposed):
         other = tables["y" if role == "x" else "x"]
         tables[role] = upright(tables[role], role, plans[role], other, files, log)
-    settle_headers(*tables.values())
-    return tables, plans
+    return dict(zip(tables, settle_headers(*tables.values()), strict=True)), plans
 
 
 def _names(tables: Iterable[Table]) -> dict[str, None]:
@@ -76,10 +75,10 @@ def join(
 ) -> Alignment:  # fmt: skip
     roles, responses, groups = sheets.columns, files.responses or (), sources.groups
     for role, table in tables.items():
-        tidy(table, role, roles + responses * (role == "y"), files, log)
+        table = tidy(table, role, roles + responses * (role == "y"), files, log)
         if role == "x":
-            rename_repeats(table, roles + responses + files.id_names, log)
-        plans[role] = fill_below_limit(table, plans[role], log)
+            table = with_repeats_renamed(table, roles + responses + files.id_names, log)
+        tables[role], plans[role] = fill_below_limit(table, plans[role], log)
     require_distinct_names(tables["y"])
     own = [own_ids(table, files.id, roles, responses) for table in tables.values()]
     values = [

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from itertools import filterfalse
 from operator import indexOf
 
-from mcreg.errors import InputError
-from mcreg.io.headings import has_digit, is_corner
+from mcreg.errors import InputError, count
+from mcreg.io.headings import clean, clean_names, has_digit, is_corner
 from mcreg.io.numbers import BOOLEANS, MISSING, Notation, is_integer, looks_numeric
-from mcreg.io.table import Request, clean, clean_names
+from mcreg.io.table import Request
 from mcreg.io.text.decimal_marks import detect_notation
 from mcreg.io.text.lines import cells_of, is_blank, records
 
@@ -32,6 +32,14 @@ class Layout:
     titles: int  # lines of text above the table
     skip: int  # records before the first row of data, empty ones included
     labels: list[int]  # the leading columns that may hold labels
+
+    @property
+    def form(self) -> list[str]:
+        separator = SEPARATORS.get(self.sep, f"separator {self.sep}")
+        form = [separator if len(self.columns) > 1 else "one column"]
+        form += ["decimal commas"] * (self.notation.dec == ",")
+        form += [f"{count(self.titles, 'title line')} skipped"] * bool(self.titles)
+        return form + ["thousands marks"] * self.notation.grouped
 
 
 def detect(head: list[str], label: str, request: Request) -> Layout:

@@ -2,17 +2,20 @@
 
 import csv
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mcreg.arrays import Floats
 from mcreg.errors import InputError, count
 from mcreg.io.faults import Faults
+from mcreg.io.headings import clean
 from mcreg.io.source import not_text
-from mcreg.io.table import Request, Table, clean
-from mcreg.io.text.layout import SEPARATORS, Layout, detect
+from mcreg.io.table import Request, Table
+from mcreg.io.text.layout import Layout, detect
 from mcreg.io.text.lines import BETWEEN, cells_of, is_blank, records
 from mcreg.resources import require_memory
 
@@ -36,15 +39,18 @@ def read_lines(lines: Iterable[str], most_rows: int, label: str, request: Reques
         raise not_text(label)
     try:
         layout = detect(head, label, request)
-        table = _empty_table(label, layout, most_rows, request)
         categorical = _categorical(declared, layout)
-        table.text |= {column: [] for column in categorical}
-        _fill(table, _rows(table, records(chain(head, stream), layout.sep), layout, request))
+        rows = _Rows(records(chain(head, stream), layout.sep), layout, label, request)
+        labelled = dict.fromkeys(request.text_columns(layout.names) + layout.labels + categorical)
+        values, text, faults = _convert(iter(rows), most_rows, list(labelled), layout, label)
     except csv.Error as error:
         cause = str(error).replace("field larger", "a stray quote, or a cell larger")
         raise InputError(f"{label} cannot be read as a table: {cause}.") from None
-    table.parse_text(table.text, categorical)
-    return table
+    gaps = sorted(rows.gaps + [row for row in rows.bare if row < len(values)])
+    return Table(
+        label, layout.form, layout.names, values, layout.notation, text, faults,
+        np.array(rows.lines, int), first_row=rows.first, gaps=gaps,
+    ).parsed(text, categorical)  # fmt: skip
 
 
 def _without_metadata(lines: Iterable[str], declared: list[str]) -> Iterator[str]:
@@ -76,63 +82,62 @@ def _head(stream: Iterator[str]) -> list[str]:
     return lines
 
 
-def _empty_table(label: str, layout: Layout, most_rows: int, request: Request) -> Table:
-    width = len(layout.columns)
-    require_memory(4.0 * most_rows * width, f"Reading {label}")  # CRLF counts each line twice.
-    form = [SEPARATORS.get(layout.sep, f"separator {layout.sep}") if width > 1 else "one column"]
-    form += ["decimal commas"] * (layout.notation.dec == ",")
-    form += [f"{count(layout.titles, 'title line')} skipped"] * bool(layout.titles)
-    form += ["thousands marks"] * layout.notation.grouped
-    text: dict[int, list[str]] = {j: [] for j in request.text_columns(layout.names) + layout.labels}
-    values = np.empty((most_rows, width))  # Pages that are never written take no memory.
-    return Table(label, form, layout.names, values, layout.notation, text)
+@dataclass
+class _Rows:
+    """The records of data, cut to the table's columns. Iterating notes where they stand."""
 
+    reader: Iterator[tuple[int, str]]
+    layout: Layout
+    label: str
+    request: Request
+    lines: list[int] = field(default_factory=list)
+    gaps: list[int] = field(default_factory=list)
+    bare: list[int] = field(default_factory=list)  # empty lines, which one column has for gaps
+    first: list[str] | None = None  # the first row, if it may be a header
 
-def _rows(
-    table: Table, reader: Iterator[tuple[int, str]], layout: Layout, request: Request
-) -> Iterator[str]:
-    """The records of data, cut to the table's columns. Notes their lines and the empty ones."""
-    start, stop = layout.columns.start, layout.columns.stop
-    lines: list[int] = []
-    bare: list[int] = []  # In one column, empty lines are gaps unless they end the file.
-    for line, record in islice(reader, layout.skip, None):
-        if is_blank(record):
-            if record.count(BETWEEN) + 1 >= stop:
-                (table.gaps if record else bare).append(len(lines))
-            continue
-        if (width := record.count(BETWEEN) + 1) != stop or start:
-            if record.startswith(("# ", "#" + BETWEEN)) and width != stop:  # It is a comment.
+    def __iter__(self) -> Iterator[str]:
+        layout, lines = self.layout, self.lines
+        start, stop = layout.columns.start, layout.columns.stop
+        for line, record in islice(self.reader, layout.skip, None):
+            if is_blank(record):
+                if record.count(BETWEEN) + 1 >= stop:
+                    (self.gaps if record else self.bare).append(len(lines))
                 continue
-            *before, record = record.split(BETWEEN, start)
-            record, *after = record.rsplit(BETWEEN, max(width - stop, 0))
-            if width < stop or not is_blank("".join(before + after)):
-                advice = f" It was read with {table.form[0]}; if that is wrong, give --sep."
-                raise InputError(
-                    f"{table.label}, line {line}, has {count(width, 'cell')} where the table has "
-                    f"{stop}.{'' if request.sep else advice}"
-                )
-        if not lines and layout.names is None and request.header is None:
-            table.first_row = cells_of(record)
-        lines.append(line)
-        yield record
-    table.lines = np.array(lines, int)
-    table.gaps = sorted(table.gaps + [row for row in bare if row < len(lines)])
+            if (width := record.count(BETWEEN) + 1) != stop or start:
+                if record.startswith(("# ", "#" + BETWEEN)) and width != stop:  # It is a comment.
+                    continue
+                *before, record = record.split(BETWEEN, start)
+                record, *after = record.rsplit(BETWEEN, max(width - stop, 0))
+                if width < stop or not is_blank("".join(before + after)):
+                    advice = f" It was read with {layout.form[0]}; if that is wrong, give --sep."
+                    raise InputError(
+                        f"{self.label}, line {line}, has {count(width, 'cell')} where the table "
+                        f"has {stop}.{'' if self.request.sep else advice}"
+                    )
+            if not lines and layout.names is None and self.request.header is None:
+                self.first = cells_of(record)
+            lines.append(line)
+            yield record
 
 
-def _fill(table: Table, rows: Iterator[str]) -> None:
+def _convert(
+    rows: Iterator[str], most_rows: int, labels: list[int], layout: Layout, label: str
+) -> tuple[Floats, dict[int, list[str]], Faults]:
     """Convert the cells in batches. The columns of labels are only collected."""
-    width, top, labels, faults = table.width, 0, list(table.text), []
-    assert isinstance(table.values, np.ndarray)
+    width, top, faults = len(layout.columns), 0, []
+    require_memory(4.0 * most_rows * width, f"Reading {label}")  # CRLF counts each line twice.
+    matrix = np.empty((most_rows, width))  # Pages that are never written take no memory.
+    text: dict[int, list[str]] = {j: [] for j in labels}
     while batch := list(islice(rows, _BATCH // width + 1)):
         cells = pc.split_pattern(pa.array(batch, pa.string()), BETWEEN).values
         places = np.arange(len(cells)).reshape(-1, width)
         is_label = np.zeros(places.shape, bool)
         is_label[:, labels] = True
         for column in labels:
-            table.text[column] += map(clean, cells.take(places[:, column]).to_pylist())
-        values, faulty = table.notation.parse(cells, is_label.ravel())
-        table.values[top : top + len(batch)] = values.reshape(-1, width)
+            text[column] += map(clean, cells.take(places[:, column]).to_pylist())
+        values, faulty = layout.notation.parse(cells, is_label.ravel())
+        matrix[top : top + len(batch)] = values.reshape(-1, width)
         if (found := np.flatnonzero(faulty)).size:
             faults.append(Faults.at(top + found // width, found % width, cells.take(found)))
         top += len(batch)
-    table.values, table.faults = table.values[:top], Faults.joined(faults)
+    return matrix[:top], text, Faults.joined(faults)
