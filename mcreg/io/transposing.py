@@ -9,10 +9,11 @@ import numpy as np
 
 from mcreg.errors import InputError, as_typed, count, listing
 from mcreg.io.annotation import annotation_columns, unlike_samples, variable_names
-from mcreg.io.header_detection import Likeness, likeness
+from mcreg.io.headers import Likeness, likeness, with_header_decided
 from mcreg.io.headings import has_digit, is_corner
 from mcreg.io.log import Log
 from mcreg.io.patterns import expanded
+from mcreg.io.readings import ambiguous
 from mcreg.io.table import Table, as_slice
 from mcreg.options import ReadOptions
 
@@ -29,8 +30,8 @@ def transposed(
     """
     known = set().union(*(other.text.values() if other else ())) - {""}
     named = _names_its_rows(table, other, known, files)
-    if named and likeness(table) == Likeness.STRONG:
-        table = table.with_header()
+    if named:  # With names down its side, a first row that is unlike the others names the samples.
+        table = with_header_decided(table, likeness(table) == Likeness.STRONG)
     found = [] if table.only_variables else annotation_columns(table, known - {table.name(0)})
     annotation = [j for j in sorted({*found, *[0] * named}) if table.name(j) not in (columns or ())]
     naming, names = variable_names(table, annotation) if annotation else ([], None)
@@ -120,10 +121,10 @@ def _require_samples(table: Table, columns: list[int], known: set[str]) -> None:
     doubtful = [j for j in unlike_samples(table, columns) if table.name(j) not in known]
     if doubtful and table.names:
         names = [table.names[j] for j in doubtful]
-        raise InputError(
+        raise ambiguous(
             f"{table.label} has {count(len(names), 'column')} unlike its samples, which may be "
-            f"annotation or totals: {listing(names)}. If so, give {as_typed('--ignore', names)}. "
-            "For true samples, give --keep-extremes."
+            f"annotation or totals: {listing(names)}.",
+            {"so": as_typed("--ignore", names), "they are samples": "--keep-extremes"},
         )
 
 

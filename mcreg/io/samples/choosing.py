@@ -5,6 +5,7 @@ import numpy as np
 from mcreg.arrays import Bools
 from mcreg.errors import InputError, listing
 from mcreg.io.log import Log
+from mcreg.io.readings import ambiguous
 from mcreg.io.samples.sample_sheet import SheetColumn
 from mcreg.options import ReadOptions
 
@@ -57,9 +58,9 @@ def not_ignored(names: list[str], are_ids: bool, files: ReadOptions, log: Log) -
     present = set(names).intersection(entries.values())
     found = {entry for entry in entries if entries[entry] in present}
     for entry in sorted(() if are_ids else found.intersection(log.ignored_columns)):
-        raise InputError(
-            f"--ignore names '{entry}', which is both a row and a column. Give --ignore "
-            f"row:{entry} for the one, or --ignore column:{entry} for the other."
+        raise ambiguous(
+            f"--ignore names '{entry}', which is both a row and a column.",
+            {f"you mean the {kind}": f"--ignore {kind}:{entry}" for kind in ("row", "column")},
         )
     found -= log.ignored
     log.ignored |= found

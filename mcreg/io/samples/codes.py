@@ -13,9 +13,10 @@ import numpy as np
 from mcreg.arrays import Bools, Floats, Ints
 from mcreg.data.compact import Matrix
 from mcreg.data.storage import stored
-from mcreg.errors import InputError, as_typed, listing
+from mcreg.errors import as_typed, listing
 from mcreg.io.log import Log
 from mcreg.io.numbers import as_labels
+from mcreg.io.readings import ambiguous
 from mcreg.io.samples.sample_sheet import SheetColumn
 from mcreg.io.variables import Variables
 
@@ -136,10 +137,10 @@ def _report(
         )
         return
     row = rows[np.isclose(first, suspects[0].codes[0]).argmax()]
-    raise InputError(
+    raise ambiguous(
         f"{table.place(row, found.columns[columns[0]])}: {value} lies apart from the other values "
-        f"of {listing(columns)}. If it marks a missing value, give {as_typed('--na', codes)}. If "
-        "it is data, give --keep-extremes."
+        f"of {listing(columns)}.",
+        {"it marks a missing value": as_typed("--na", codes), "it is data": "--keep-extremes"},
     )
 
 

@@ -1,4 +1,4 @@
-"""The ids that one table shows by itself, and the columns that may be ids."""
+"""The ids that one table shows by itself."""
 
 from __future__ import annotations
 
@@ -10,15 +10,12 @@ from itertools import chain
 import numpy as np
 
 from mcreg.arrays import Ints
-from mcreg.errors import InputError, as_typed
-from mcreg.io.headings import is_id_name, plain, suggests_ids
+from mcreg.errors import as_typed
+from mcreg.io.headings import is_id_name, suggests_ids
 from mcreg.io.numbers import is_integer, is_quantity
 from mcreg.io.table import Table
-from mcreg.io.variables import Variables
 
 TELLING = 5  # Fewer distinct whole numbers than this count or match by chance, as genotypes do.
-_SERIAL_ROWS, _SERIAL_START = 10, 1000  # Ten rising numbers of four or more digits are a series.
-_COUNTER_NAMES = ("no", "nr", "n", "number", "row", "obs", "index")
 _GLANCE = 100  # So many cells show whether a column holds quantities with units.
 
 
@@ -236,48 +233,3 @@ def _chosen_columns(table: Table, option: str | None) -> list[int]:
             return []
         columns.append(column)
     return columns
-
-
-def require_no_ids(found: Variables, ids: Ids, option: str | None, named: Ids | None) -> None:
-    """Refuse to fit whole numbers that may be ids, unless the `option` --id settles the matter.
-
-    `named` are the ids of X or Y that have a name, which --id none would turn into a variable.
-    """
-    table = found.table
-    if table.only_variables or len(found.columns) < 2:
-        return
-    first, whole = min(found.columns.values()), np.floor(table.values[0]) == table.values[0]
-    for name, j in found.columns.items():
-        family = j == 0 and table.names is None and ids.columns == (1,) and table.column(0).is_whole
-        if not (family or (option is None and whole[j] and _may_be_ids(ids, j, j == first))):
-            continue
-        advice = f"To leave it out, give {as_typed('--ignore', [name])}."
-        if not ids.are_real and table.column(j).is_distinct:
-            advice = f"If it holds the ids, give {ids.at(j).option}. {advice}"
-        elif table.names and not table.column(j).is_distinct:
-            advice = f"If it holds subjects, give {as_typed('--groups', [name])}. {advice}"
-        if not family:
-            advice += f" To use it as a variable, give {named.option if named else '--id none'}."
-        raise InputError(
-            f"{table.label}, {table.heading(j)}, looks like ids or a count of the rows, and not "
-            f"like a measurement. {advice}"
-        )
-
-
-def _may_be_ids(ids: Ids, column: int, first: bool) -> bool:
-    table, name = ids.table, ids.table.name(column)
-    values = table.values[:, column]
-    if len(table) < TELLING:
-        return False
-    if suggests_ids(name):
-        return table.column(column).is_whole and np.unique(values).size >= TELLING
-    if not first:
-        return plain(name) in _COUNTER_NAMES and table.column(column).counts_rows
-    if ids.are_real:
-        return table.column(column).counts_rows and not is_one_of_rankings(table, column)
-    if not table.column(column).is_whole or is_one_of_rankings(table, column):
-        return False
-    steps = np.diff(np.sort(values))
-    serial = len(table) >= _SERIAL_ROWS and _SERIAL_START <= values[0] > values[-1] / 2
-    evenly_spaced = steps[0] > 0 and (steps == steps[0]).all()
-    return bool(evenly_spaced or (serial and (np.diff(values) > 0).all()))

@@ -21,7 +21,8 @@ from mcreg.io.log import Log
 from mcreg.io.samples.alignment import Alignment, Sheets
 from mcreg.io.samples.alleles import with_variants
 from mcreg.io.samples.codes import check_codes, check_covariate_codes
-from mcreg.io.samples.ids import Side, require_no_ids
+from mcreg.io.samples.ids import Side
+from mcreg.io.samples.integer_columns import require_no_ids
 from mcreg.io.samples.leakage import require_no_copies
 from mcreg.io.samples.predictor_sheet import read_predictor_sheet
 from mcreg.io.samples.preparing import require_ignored, variables_of

@@ -13,9 +13,9 @@ from itertools import product
 import numpy as np
 
 from mcreg.arrays import Floats, Ints, chunks
-from mcreg.errors import InputError
 from mcreg.io.headings import is_id_name, plain, suggests_ids
 from mcreg.io.numbers import is_integer
+from mcreg.io.readings import Reading, decide
 from mcreg.io.samples.ids import TELLING, Ids, family_column, first_column, is_one_of_rankings
 from mcreg.io.samples.loose import loose_keys
 from mcreg.io.table import Table
@@ -128,7 +128,7 @@ class _Pair:
         return self._holds_the_others_ids(expected, match)
 
     @property
-    def _are_plausible(self) -> bool:
+    def _are_keys(self) -> bool:
         return all(c.distinct for c in self.unsure) and self.share_most and not self.has_ranks
 
     def _namesakes_agree(self, expected: bool) -> bool:
@@ -137,12 +137,12 @@ class _Pair:
         if a.sure or b.sure or suggests_ids(a.ids.name) or replicates:
             return True
         idle = self.sheet and self.same_order and not a.first
-        return self._are_plausible and (self.share_all or expected) and not idle
+        return self._are_keys and (self.share_all or expected) and not idle
 
     def _holds_the_others_ids(self, expected: bool, match: str) -> bool:
         """Whether a column of numbers is confirmed by ids that are sure."""
         column, *others = self.unsure
-        if others or not self._are_plausible:
+        if others or not self._are_keys:
             return False
         if suggests_ids(column.ids.name):
             return True
@@ -152,14 +152,12 @@ class _Pair:
         return self.share_all or expected
 
     @property
-    def is_doubtful(self) -> bool:
-        """Whether pairing the rows by position could be wrong, or would fit ids as variables."""
+    def is_plausible(self) -> bool:
+        """Whether the columns may hold ids, though nothing confirms it."""
         if not self.unsure or any(c.ids.table.only_variables for c in self.unsure):
             return False
-        if self.same_order and (self.sheet or self.has_counter):
-            return False
         if self.same_name:
-            return self._namesakes_are_doubtful
+            return self._namesakes_are_plausible
         ranked = self.has_ranks and len(self.unsure) == 1
         return self._share_many and all(c.distinct for c in self.unsure) and not ranked
 
@@ -168,7 +166,7 @@ class _Pair:
         return self.share_most and (self.shared >= TELLING or self.share_all)
 
     @property
-    def _namesakes_are_doubtful(self) -> bool:
+    def _namesakes_are_plausible(self) -> bool:
         a, b = self.a, self.b
         alike = len(a.members) >= TELLING and sorted(a.labels) == sorted(b.labels)
         if a.first and b.first and (alike or (a.distinct and b.distinct)):
@@ -190,8 +188,8 @@ def link(
         best = max(confirmed, key=lambda pair: pair.rank)
         return best.a.ids, best.b.ids
     if files.match != "position" and not both_have_ids:
-        for pair in (pair for pair in pairs if pair.is_doubtful):
-            raise _doubt(pair)
+        for pair in (pair for pair in pairs if pair.is_plausible):
+            _decide(pair)
     return left, right
 
 
@@ -296,7 +294,8 @@ def _count_distinct(values: Floats) -> Ints:
     return 1 + np.count_nonzero(np.diff(np.sort(values, axis=0), axis=0), axis=0)
 
 
-def _doubt(pair: _Pair) -> InputError:
+def _decide(pair: _Pair) -> None:
+    """Go on only if joining by these columns would give what pairing by position gives."""
     doubtful, other = (pair.b.ids, pair.a.ids) if pair.a.sure else (pair.a.ids, pair.b.ids)
     likeness = "has the name of"
     if pair.share_most:
@@ -304,7 +303,13 @@ def _doubt(pair: _Pair) -> InputError:
     # --id none would also turn a numeric column called id into a variable.
     has_id = any(is_id_name(name) for ids in (doubtful, other) for name in ids.table.names or [])
     otherwise = "--match position" if has_id or other.chosen else "--id none"
-    return InputError(
+    # A join would also take the columns out of the variables, of which a sheet has none.
+    same_data = pair.same_order and (pair.sheet or pair.has_counter)
+    decide(
         f"{doubtful.table.label}, {doubtful.heading}, {likeness} {other.table.label}, "
-        f"{other.heading}. If these are ids, give {doubtful.option}. If not, give {otherwise}."
+        f"{other.heading}.",
+        [
+            Reading("by id", "these are ids", doubtful.option, "same" if same_data else None),
+            Reading("by position", "not", otherwise, "same" if same_data else None),
+        ],
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from mcreg.arrays import Ints
 from mcreg.errors import InputError, as_typed, count, listing, repeated
-from mcreg.io.header_detection import settle_empty_rows
+from mcreg.io.empty_rows import settle_empty_rows
 from mcreg.io.headings import is_id_name
 from mcreg.io.log import Log
 from mcreg.io.numbers import is_integer

@@ -14,7 +14,7 @@ from mcreg.data.dataset import Dataset
 from mcreg.data.read_plan import TablePlan
 from mcreg.data.schema import Schema
 from mcreg.errors import InputError, count, listing
-from mcreg.io.header_detection import settle_header
+from mcreg.io.headers import beside_model
 from mcreg.io.headings import is_id_name
 from mcreg.io.limits import keys_of
 from mcreg.io.log import Log
@@ -136,7 +136,7 @@ def _prepare(
 ) -> Table:
     names = schema.predictors if role == "x" else schema.responses
     known = set(names)
-    table = settle_header(table, names)
+    table = beside_model(table, names)
     if not len(table):
         raise InputError(f"{table.label} has no rows of data.")
     if known.isdisjoint(table.names or []) and not known.isdisjoint(table.text.get(0, ())):

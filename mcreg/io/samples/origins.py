@@ -10,8 +10,8 @@ import pandas as pd
 
 from mcreg.arrays import Ints
 from mcreg.errors import InputError, listing, repeated
+from mcreg.io.empty_rows import settle_empty_rows
 from mcreg.io.frames import from_columns
-from mcreg.io.header_detection import settle_empty_rows
 from mcreg.io.log import Log
 from mcreg.io.samples.alignment import Sheets, sheet_ids
 from mcreg.io.samples.ids import Ids, Side

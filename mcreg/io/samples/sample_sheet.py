@@ -13,6 +13,7 @@ from mcreg.arrays import Bools, Floats, Ints
 from mcreg.data.covariates import Term
 from mcreg.errors import InputError, as_typed, count
 from mcreg.io.numbers import as_labels, is_integer
+from mcreg.io.readings import ambiguous
 from mcreg.io.table import Table
 from mcreg.io.variables import Variables
 
@@ -95,10 +96,12 @@ class SampleSheet:
         shared = 2 * np.unique(values).size <= values.size
         least = _SHORTEST_SHARED_CODE if shared else _SHORTEST_CODE
         if least <= values.min() > values.max() / 10 and not (values % 1).any():
-            raise InputError(
-                f"{column.place(0)}: {values[0]:.0f} looks like a code, and not like a "
-                f"quantity. If it is one, give {as_typed('--categorical', [name])}. To fit a "
-                "slope, give --keep-extremes."
+            raise ambiguous(
+                f"{column.place(0)}: {values[0]:.0f} looks like a code, and not like a quantity.",
+                {
+                    "it is one": as_typed("--categorical", [name]),
+                    "it needs a slope": "--keep-extremes",
+                },
             )
 
     def numbers(self, name: str, if_faulty: str = "") -> Floats:

@@ -6,8 +6,9 @@ import numpy as np
 
 from mcreg.arrays import Floats
 from mcreg.data.compact import Matrix
-from mcreg.errors import InputError, as_typed, listing
+from mcreg.errors import as_typed, listing
 from mcreg.io.headings import plain
+from mcreg.io.readings import ambiguous
 from mcreg.io.samples.alignment import Alignment
 
 _TOTAL_NAMES = frozenset((
@@ -32,13 +33,11 @@ def check_totals(samples: Alignment, x: Matrix, y: Floats) -> None:
     if not rows:
         return
     side = max(samples.sides, key=lambda side: side.ids.are_real)
-    table = side.table
     names = [samples.names[i] for i in rows]
     where = listing(names) if side.ids.are_real else f"row {names[0]}"
-    advice = f"give {as_typed('--ignore', names)}"
-    raise InputError(
-        f"In {table.label}, {where} looks like a total or a summary of the other samples. "
-        f"If it is, {advice}. If it is a sample, give --keep-extremes."
+    raise ambiguous(
+        f"In {side.table.label}, {where} looks like a total or a summary of the other samples.",
+        {"it is": as_typed("--ignore", names), "it is a sample": "--keep-extremes"},
     )
 
 

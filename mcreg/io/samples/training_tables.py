@@ -8,7 +8,7 @@ from typing import Any
 
 from mcreg.data.read_plan import TablePlan
 from mcreg.errors import InputError
-from mcreg.io.header_detection import settle_headers
+from mcreg.io.headers import beside_table
 from mcreg.io.headings import is_id_name
 from mcreg.io.log import Log
 from mcreg.io.patterns import expanded, is_pattern
@@ -43,7 +43,8 @@ def read_tables(
     for role in sorted(tables, key=lambda role: plans[role].transposed):
         other = tables["y" if role == "x" else "x"]
         tables[role] = upright(tables[role], role, plans[role], other, files, log)
-    return dict(zip(tables, settle_headers(*tables.values()), strict=True)), plans
+    x, y = tables.values()
+    return {"x": beside_table(x, y), "y": beside_table(y, x)}, plans
 
 
 def _names(tables: Iterable[Table]) -> dict[str, None]:

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from mcreg.errors import InputError
 from mcreg.io.numbers import Notation, looks_numeric
+from mcreg.io.readings import Reading, decide
 from mcreg.io.table import Request
 
 _GLANCE = 1000  # So many cells of each row are enough to show the marks.
@@ -17,13 +17,14 @@ def detect_notation(rows: list[list[str]], sep: str, label: str, request: Reques
         return Notation(dec, _shows_groups(rows, dec, False), request.codes)
     # Every mark could set off thousands. Go by the separator's custom, if the marks agree with it.
     custom = "," if sep == ";" else "."
-    for cell in _marked(rows):
-        if custom not in cell:
-            raise InputError(
-                f"{label} holds '{cell}', whose mark could be decimal or set off thousands. "
-                "Give the decimal mark with --dec . or --dec ,"
-            )
-    return Notation(custom, False, request.codes)
+    unusual = next((cell for cell in _marked(rows) if custom not in cell), None)
+    marks = {".": "a point", ",": "a comma"}
+    readings = [
+        Reading(dec, f"the decimal mark is {marks[dec]}", f"--dec {dec} to say so") for dec in marks
+    ]
+    doubt = f"{label} holds '{unusual}', whose mark could be decimal or set off thousands."
+    dec = decide(doubt, [each for each in readings if unusual or each.plan == custom])
+    return Notation(dec, False, request.codes)
 
 
 def proven_mark(rows: list[list[str]]) -> str | None:

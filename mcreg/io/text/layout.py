@@ -11,6 +11,7 @@ from operator import indexOf
 from mcreg.errors import InputError, count
 from mcreg.io.headings import clean, clean_names, has_digit, is_corner
 from mcreg.io.numbers import BOOLEANS, MISSING, Notation, is_integer, looks_numeric
+from mcreg.io.readings import ambiguous
 from mcreg.io.table import Request
 from mcreg.io.text.decimal_marks import detect_notation
 from mcreg.io.text.lines import cells_of, is_blank, records
@@ -54,9 +55,10 @@ def detect(head: list[str], label: str, request: Request) -> Layout:
     titles = (_sheet_titles if request.sheet else _titles)(rows, width, request)
     rows, columns, header = _top(rows[titles:], width, label, request)
     if sep == "," and not (header or request.sep or request.dec) and _could_be_one_column(rows):
-        raise InputError(
-            f"{label} could be two columns, or one with decimal commas. Give --dec , for one or "
-            "--dec . for two; or --y-dec and the like for one file."
+        raise ambiguous(
+            f"{label} could be two columns, or one with decimal commas. The options --x-dec and "
+            "--y-dec apply to one file.",
+            {"it is one column": "--dec , to say so", "it is two": "--dec . instead"},
         )
     notation = detect_notation(rows[header:], sep, label, request)
     names = clean_names(rows[0]) if header else None

@@ -1,4 +1,4 @@
-"""Rows that one file alone cannot settle: a header of numbers, and rows with every cell empty."""
+"""A first row of numbers, which may be a header or a sample."""
 
 import re
 from enum import IntEnum
@@ -6,8 +6,9 @@ from enum import IntEnum
 import numpy as np
 
 from mcreg.arrays import Floats
-from mcreg.errors import InputError, listing
+from mcreg.errors import listing
 from mcreg.io.numbers import is_integer
+from mcreg.io.readings import Reading, decide
 from mcreg.io.table import Table
 
 _ROWS = 20  # So many rows show what a sample looks like.
@@ -50,30 +51,34 @@ def _evenly_spaced(row: Floats) -> bool:
     return bool(steps[0] and np.allclose(steps, steps[0], rtol=0.01, atol=0))
 
 
-def settle_headers(x: Table, y: Table) -> list[Table]:
-    """Settle first rows of numbers by the other file's number of rows, or by its like header."""
-    if _counts_columns(x) and _counts_columns(y) and x.width + y.width > 2:
-        return [x.with_header(), y.with_header()]
-    return [
-        settled(
-            table,
-            bool(likeness(table))
-            and len(table) == len(other) + 1
-            and likeness(other) < Likeness.STRONG,
-        )
-        for table, other in ((x, y), (y, x))
-    ]
+def with_header_decided(table: Table, shown: bool, doubtful: bool = False) -> Table:
+    """Such a row is a sample unless other evidence has `shown` a header, or makes it `doubtful`."""
+    header = Reading(True, "it is a header", "--header")
+    sample = Reading(False, "it is a sample", "--no-header")
+    doubtful = doubtful or (not shown and likeness(table) == Likeness.STRONG)
+    doubt = (
+        f"The first row of {table.label} ({listing(table.first_row or [], 3)}) could be a header "
+        "or a sample. The options --x-header, --no-y-header and the like apply to one file."
+    )
+    is_header = decide(doubt, [header, sample] if doubtful else [header if shown else sample])
+    return table.with_header() if is_header else table
 
 
-def settle_header(table: Table, names: list[str]) -> Table:
-    """Settle a first row of numbers by the names that a fitted model knows."""
+def beside_table(table: Table, other: Table) -> Table:
+    """The evidence is the other table's number of rows, or that it has the same kind of header."""
+    alike = _counts_columns(table) and _counts_columns(other) and table.width + other.width > 2
+    longer = len(table) == len(other) + 1 and likeness(other) < Likeness.STRONG
+    return with_header_decided(table, alike or (longer and bool(likeness(table))))
+
+
+def beside_model(table: Table, names: list[str]) -> Table:
+    """The evidence is the names that a fitted model knows."""
     if not table.first_row:
         return table
-    if _counts_columns(table) and table.width > 1:  # pandas' header, or a row of genotypes
-        _refuse_to_guess(table)
     known = int(np.isin(table.values[0], table.notation.parse(names)[0]).sum())
     complete = known == len(names) > 1 or known >= max(table.width - table.column(0).has_words, 1)
-    return settled(table, complete or _resembles(table, names))
+    counts = _counts_columns(table) and table.width > 1  # pandas' header, or a row of genotypes
+    return with_header_decided(table, complete or _resembles(table, names), doubtful=counts)
 
 
 def _resembles(table: Table, names: list[str]) -> bool:
@@ -96,31 +101,3 @@ def _resembles(table: Table, names: list[str]) -> bool:
 
 def _counts_columns(table: Table) -> bool:
     return table.first_row == [str(j) for j in range(table.width)]
-
-
-def settled(table: Table, shown: bool) -> Table:
-    if not shown and likeness(table) == Likeness.STRONG:
-        _refuse_to_guess(table)
-    return table.with_header() if shown else table
-
-
-def _refuse_to_guess(table: Table) -> None:
-    raise InputError(
-        f"The first row of {table.label} ({listing(table.first_row or [], 3)}) could be a header "
-        "or a sample. Give --header or --no-header, or --x-header and the like for one file."
-    )
-
-
-def settle_empty_rows(a: Table, b: Table) -> tuple[Table, Table]:
-    """For tables that pair by position: keep the empty rows that make their lengths agree."""
-    if a.inner_gaps and b.inner_gaps and a.inner_gaps != b.inner_gaps:
-        raise InputError(
-            f"{a.label} and {b.label} have empty rows in different places, and no ids show which "
-            "rows belong together. Remove those rows, or write NA in them if they are samples."
-        )
-    return _lengthened(a, len(b) - len(a)), _lengthened(b, len(a) - len(b))
-
-
-def _lengthened(table: Table, lacking: int) -> Table:
-    enough = max(len(table.inner_gaps), 1) <= lacking <= len(table.gaps)
-    return table.with_empty_rows(lacking) if enough else table
