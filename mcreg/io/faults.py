@@ -13,6 +13,8 @@ from mcreg.arrays import Bools, Ints
 from mcreg.io.numbers import NUMBER
 
 _DECORATION = "<>%$€£ "  # A number between these signs is a faulty number, and not a word.
+BELOW, _LIMIT = r"^(<=?|≤)\s*", r"(L?LO[DQR]|[MI]?[DQR]L|L\.O\.[DQ]\.?)"
+_BELOW_LIMIT = rf"(?i){BELOW}({NUMBER}|{_LIMIT})$|^(below ?{_LIMIT}|BDL|BLO[DQ]|BLQ)$"
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,19 @@ class Faults:
         )
 
     @cached_property
+    def are_below_limit(self) -> Bools:
+        """Which cells say that a value is below a detection limit, as <0.63 and <LOD do."""
+        return np.array(pc.match_substring_regex(self.cells, _BELOW_LIMIT), bool)
+
+    @cached_property
     def counts(self) -> dict[int, tuple[int, int]]:
-        """For each column that has faults, their number and how many of them are words."""
-        total, words = np.bincount(self.columns), np.bincount(self.columns, self.are_words)
-        return {j: (int(total[j]), int(words[j])) for j in np.flatnonzero(total).tolist()}
+        """For each column that has faults, how many of them tell its kind, and how many are words.
+
+        A cell like BLQ does not tell, since it may be a measurement or a level.
+        """
+        telling = ~self.are_below_limit
+        total, words = (np.bincount(self.columns, w) for w in (telling, telling & self.are_words))
+        return {j: (int(total[j]), int(words[j])) for j in np.unique(self.columns).tolist()}
 
     def __contains__(self, column: int) -> bool:
         return column in self.counts

@@ -11,7 +11,6 @@ from mcreg.arrays import Floats, Ints, chunks
 from mcreg.data.compact import CompactMatrix, Matrix
 from mcreg.errors import InputError, as_typed, count, listing
 from mcreg.io.faults import Faults
-from mcreg.io.limits import below_limit
 from mcreg.io.numbers import looks_numeric
 from mcreg.io.table import Table
 from mcreg.io.variants import Variant
@@ -90,7 +89,6 @@ class Variables:
         names = [name for name, j in self.columns.items() if j in worded][:MOST_SUGGESTED]
         for name in names:
             column = self.columns[name]
-            self._require_no_limits(table.faults.where(table.faults.columns == column))
             row, cell = min(table.faults.in_column(column).items())
             advice = f"To leave it out, give {as_typed('--ignore', names)}."
             if not table.column(column).is_distinct:
@@ -108,18 +106,13 @@ class Variables:
         faults = self.table.faults
         return faults.where(np.isin(faults.columns, columns) & np.isin(faults.rows, rows))
 
-    def _require_no_limits(self, faults: Faults) -> None:
-        """Such values are not missing at random, so --na would bias the fit."""
-        for i in np.flatnonzero(below_limit(faults)):
-            raise InputError(
+    def _no_number(self, faults: Faults, advice: str) -> InputError:
+        for i in np.flatnonzero(faults.are_below_limit):  # With --na, the fit would be biased.
+            return InputError(
                 f"{self.table.place(faults.rows[i], faults.columns[i])}: '{faults.cells[i]}' is "
                 "below a detection limit. To use half of the limit, give --below-limit half, or "
                 "for the limit itself give --below-limit limit."
             )
-
-    def _no_number(self, faults: Faults, advice: str) -> InputError:
-        if not advice:  # A column with advice of its own may be one that --below-limit leaves.
-            self._require_no_limits(faults)
         table, column = self.table, int(faults.columns.min())
         row, cell = min(faults.in_column(column).items())
         if table.column(column).has_words:

@@ -184,7 +184,24 @@ def test_ids_in_a_subset_are_not_recorded():
     assert "patient-3" not in Path("out/run.json").read_text()
 
 
-def test_a_limit_in_the_sample_sheet_is_not_sent_to_an_option_that_leaves_it():
-    sheet = pd.DataFrame({"crp": ["<0.5", *np.linspace(1, 5, len(X) - 1)]}, X.index)
-    with pytest.raises(mcreg.InputError, match=r"'<0\.5'.*Replace it by a number"):
-        read(X, Y, samples=sheet, covariates="crp", below_limit="half")
+@pytest.mark.parametrize("cell", ["<1", "<LOD", "BLQ"])
+def test_a_covariate_that_is_mostly_below_its_limit_is_no_factor(cell):
+    measured = [1.0, 2.5, 4.0, 5.5]
+    sheet = pd.DataFrame({"crp": [cell] * 8 + measured}, X.index)
+    filled = sheet.assign(crp=[0.5] * 8 + measured)
+    inputs = mended(X, Y, "--below-limit", samples=sheet, covariates="crp")
+    assert_allclose(inputs.data.z, filled)
+    result = mcreg.fit(X, Y, samples=sheet, covariates="crp", below_limit="half", **POINT)
+    assert_allclose(result.predict(X[:2], samples=sheet[:2]), result.predict(X[:2], samples=filled))
+
+
+def test_a_factor_may_have_a_level_for_values_below_a_limit():
+    sheet = pd.DataFrame({"load": ["BLQ"] * 8 + ["high", "low"] * 2}, X.index)
+    inputs = read(X, Y, samples=sheet, covariates="load", below_limit="half")
+    assert inputs.schema.levels == {"load": ["BLQ", "high", "low"]}
+
+
+@pytest.mark.parametrize("other", [{"transpose": "x"}, {"x_columns": "a"}])
+def test_a_long_table_takes_no_other_shape(other):
+    with pytest.raises(mcreg.InputError, match="--x-long names the columns itself"):
+        read(X, Y, x_long="id,name,value", **other)

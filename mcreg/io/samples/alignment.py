@@ -245,7 +245,7 @@ def _require_agreement(a: SheetColumn, b: SheetColumn) -> None:
     """A column such as the subjects, where two tables hold it, shows whether their rows match."""
     if a.table is b.table:
         return
-    close = np.isclose(a.table.values[a.rows, a.index], b.table.values[b.rows, b.index], _SAME)
+    close = np.isclose(a.values, b.values, _SAME)
     for i, cells in enumerate(zip(a.cells, b.cells, strict=True)):
         if cells[0] != cells[1] and not close[i]:
             raise InputError(

@@ -32,7 +32,7 @@ def naming_samples(
     return {
         text
         for text, (name, value, _) in zip(files.subset, files.conditions, strict=True)
-        if name == groups or columns[name].table.column(columns[name].index).is_distinct
+        if name == groups or columns[name].whole.is_distinct
         if value not in columns[name].missing
     }
 
@@ -42,8 +42,8 @@ def _has(column: SheetColumn, name: str, value: str) -> Bools:
     everywhere = SheetColumn(column.table, column.index, np.arange(len(column.table)))
     texts = np.array(everywhere.texts())
     found = texts == ("" if value in column.missing else value)
-    if not column.table.column(column.index).has_words:
-        found |= column.table.values[:, column.index] == column.table.notation.parse([value])[0]
+    if not column.whole.has_words:
+        found |= column.whole.values == column.table.notation.parse([value])[0]
     if not found.any() and value not in column.missing:
         raise InputError(
             f"--subset names '{value}', which the column '{name}' of {column.table.label} lacks. "

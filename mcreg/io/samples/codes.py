@@ -145,5 +145,4 @@ def _report(
 
 
 def check_covariate_codes(column: SheetColumn, name: str, log: Log) -> None:
-    values = column.table.values[column.rows, column.index, None]
-    check_codes(Variables(column.table, {name: column.index}), values, column.rows, log)
+    check_codes(column.as_variable(name), column.values[:, None], column.rows, log)

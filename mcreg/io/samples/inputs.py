@@ -17,6 +17,7 @@ from mcreg.data.schema import INTERCEPT, Schema
 from mcreg.errors import InputError, as_typed, listing
 from mcreg.io import long_form
 from mcreg.io.headings import made_unique
+from mcreg.io.limits import with_limits_filled
 from mcreg.io.log import Log
 from mcreg.io.samples.alignment import Alignment, Sheets
 from mcreg.io.samples.alleles import with_variants
@@ -25,7 +26,7 @@ from mcreg.io.samples.ids import Side
 from mcreg.io.samples.integer_columns import require_no_ids
 from mcreg.io.samples.leakage import require_no_copies
 from mcreg.io.samples.predictor_sheet import read_predictor_sheet
-from mcreg.io.samples.preparing import require_ignored, variables_of
+from mcreg.io.samples.preparing import plan_of, require_ignored, variables_of
 from mcreg.io.samples.sample_sheet import SampleSheet
 from mcreg.io.samples.totals import check_totals
 from mcreg.io.samples.training_tables import (
@@ -71,10 +72,12 @@ def read_inputs(x_source: Any, y_source: Any, files: InputOptions, sheets: Sheet
     sources = Sheets.read(sheets.samples, sheets.columns, sheets.name("groups"), files)
     files, sheets = with_patterns_expanded(files, sheets, tables, sources.samples)
     with long_form.advising(tables):
-        joined = join(tables, plans, sources, files, sheets, log)
+        joined = join(tables, sources, files, sheets, log)
         predictors, responses = _variables(joined, plans, files, sheets.columns, log)
     x_side, y_side = joined.sides
     joined.sheet.require_complete(sheets.columns, joined.names)
+    predictors, plans["x"] = with_limits_filled(predictors, plans["x"], log)
+    responses, plans["y"] = with_limits_filled(responses, plans["y"], log)
     y = responses.values(y_side.rows)
     x = predictors.matrix(
         x_side.rows, None if files.impute else "Fill it in, or give --impute mean."
@@ -91,7 +94,7 @@ def read_inputs(x_source: Any, y_source: Any, files: InputOptions, sheets: Sheet
     require_no_copies(predictors, responses, x, y)
 
     weights = joined.sheet.weights(name) if (name := sheets.name("weights")) else np.ones(len(x))
-    terms, levels, z = _covariates(joined.sheet, sheets, weights, files, log)
+    terms, levels, z, plans["samples"] = _covariates(joined.sheet, sheets, weights, files, log)
     groups, foldid = _groups_and_folds(joined.sheet, sheets)
     factors: Floats = np.ones(x.shape[1])
     variances = None
@@ -172,16 +175,17 @@ def _check_columns(found: Variables) -> None:
 
 def _covariates(
     sheet: SampleSheet, sheets: SheetOptions, weights: Floats, files: InputOptions, log: Log
-) -> tuple[list[Term], dict[str, list[str]], Floats]:
-    terms, levels = [], {}
+) -> tuple[list[Term], dict[str, list[str]], Floats, TablePlan]:
+    terms, levels, plan = [], {}, plan_of(files, "samples")
     for name in dict.fromkeys(sheets.names("covariates") + sheets.categorical):
-        if found := sheet.levels(name, name in sheets.categorical):
-            levels[name] = found
+        if name in sheets.categorical or sheet.columns[name].whole.has_words:
+            levels[name] = found = sheet.levels(name, name in sheets.categorical)
             terms += [Term(name, level) for level in found[1:] or found]
             if name not in sheets.categorical and all(map(_DATE.fullmatch, found)):
                 log.notice("dates_as_factor", column=name, count=len(found))
         else:
             terms.append(Term(name))
+            sheet, plan = sheet.with_limits_filled([name], plan, log)
             if not files.keep_extremes:
                 check_covariate_codes(sheet.columns[name], name, log)
                 sheet.require_quantity(name)
@@ -189,7 +193,7 @@ def _covariates(
     kept = independent(z, weights)
     if dropped := [term.name for j, term in enumerate(terms) if j not in kept]:
         log.notice("dropped_covariates", names=dropped)
-    return [terms[j] for j in kept], levels, z[:, kept]
+    return [terms[j] for j in kept], levels, z[:, kept], plan
 
 
 def _groups_and_folds(

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,21 +14,25 @@ from mcreg.data.schema import Schema
 from mcreg.errors import InputError, count, listing
 from mcreg.io.headers import beside_model
 from mcreg.io.headings import is_id_name
-from mcreg.io.limits import keys_of
 from mcreg.io.log import Log
-from mcreg.io.patterns import expanded, is_pattern
+from mcreg.io.patterns import expanded
 from mcreg.io.read import is_path, read
 from mcreg.io.samples.alignment import Sheets, align
 from mcreg.io.samples.codes import check_covariate_codes
 from mcreg.io.samples.ids import Ids, own_ids
-from mcreg.io.samples.loose import loose_keys
 from mcreg.io.samples.new_variables import (
     match_names,
     new_covariates,
     new_predictors,
     new_responses,
 )
-from mcreg.io.samples.preparing import fill_below_limit, plan_of, tidy, upright, variables_of
+from mcreg.io.samples.preparing import (
+    all_upright,
+    plan_of,
+    tidy,
+    variables_of,
+    with_ignored_expanded,
+)
 from mcreg.io.samples.totals import check_totals
 from mcreg.io.samples.values import read_values
 from mcreg.io.table import Table
@@ -62,14 +64,16 @@ def read_new_samples(
     """Only the predictors at the places `used` need to be there."""
     log, roles = Log(), schema.covariates
     tables = _read_tables(x_source, request, schema, files)
-    files, plans, own = _with_patterns_expanded(files, tables.values()), {}, []
-    for name, table in tables.items():
-        role = "x" if name == "x" else "y"
-        plans[name] = _plan(table, role, schema, files)
-        other = next((each for each in tables.values() if each is not table), None)
-        tables[name] = upright(table, role, plans[name], other, files, log)
-        tables[name] = _prepare(tables[name], role, plans[name], schema, files, log)
-        own.append(_ids(tables[name], role, schema, files))
+    plans = {
+        name: _plan(table, "x" if name == "x" else "y", schema, files)
+        for name, table in tables.items()
+    }
+    tables = all_upright(tables, plans, files, log)
+    files = with_ignored_expanded(files, tables.values())
+    own = [
+        _ids(table, "x" if name == "x" else "y", schema, files, log)
+        for name, table in tables.items()
+    ]
     if not own[0].columns and own[0].table.inner_gaps:  # Only position says which row is which.
         own[0] = own[0].of(own[0].table.with_empty_rows(len(own[0].table.inner_gaps)))
     partial = own.pop() if "given" in tables else None
@@ -78,14 +82,23 @@ def read_new_samples(
     x_side = sides.pop("x")
     joined.sheet.require_complete(roles, joined.names)
     found = variables_of(x_side.ids, "x", roles, plans["x"], files, log)
-    x, available, needed = new_predictors(found, x_side.rows, schema, used, request, files, log)
+    x, available, needed = new_predictors(
+        found, x_side.rows, schema, used, plans["x"], request, files, log
+    )
     y = {name: new_responses(side, schema, plans[name], files, log) for name, side in sides.items()}
+    numeric, plan = (
+        [name for name in roles if name not in schema.levels],
+        schema.plans.get("samples", TablePlan()),
+    )
+    sheet, _ = joined.sheet.with_limits_filled(
+        numeric, replace(plan, below_limit=plans["x"].below_limit), log
+    )
     if not files.keep_extremes:
         if "truth" in y:  # A total would distort the scores, but not the other predictions.
             check_totals(joined, needed, y["truth"][:, ~np.isnan(y["truth"]).all(axis=0)])
-        for name in (name for name in roles if name not in schema.levels):
-            check_covariate_codes(joined.sheet.columns[name], name, log)
-    z = new_covariates(joined.sheet, schema, x_side.rows.size, request, log)
+        for name in numeric:
+            check_covariate_codes(sheet.columns[name], name, log)
+    z = new_covariates(sheet, schema, x_side.rows.size, request, log)
     data, rows = Dataset.of(x, np.empty((len(z), 0)), z), x_side.table.positions[x_side.rows]
     by_row = not (tables["x"].transposed or plans["x"].long)
     return NewSamples(
@@ -110,13 +123,6 @@ def _read_tables(
     return tables
 
 
-def _with_patterns_expanded(files: ReadOptions, tables: Iterable[Table]) -> ReadOptions:
-    if not any(map(is_pattern, files.ignore)):
-        return files
-    names = chain(*((each.names or []) + own_ids(each, files.id).labels for each in tables))
-    return replace(files, ignore=expanded(files.ignore, dict.fromkeys(names)))
-
-
 def _plan(table: Table, role: str, schema: Schema, files: ReadOptions) -> TablePlan:
     """The options, and any step of the training table's plan that this table is seen to need."""
     asked, trained = plan_of(files, role), schema.plans.get(role, TablePlan())
@@ -131,9 +137,7 @@ def _plan(table: Table, role: str, schema: Schema, files: ReadOptions) -> TableP
     )  # fmt: skip
 
 
-def _prepare(
-    table: Table, role: str, plan: TablePlan, schema: Schema, files: ReadOptions, log: Log
-) -> Table:
+def _prepared(table: Table, role: str, schema: Schema, files: ReadOptions, log: Log) -> Table:
     names = schema.predictors if role == "x" else schema.responses
     known = set(names)
     table = beside_model(table, names)
@@ -146,27 +150,11 @@ def _prepare(
             f"{'both' if both else role}."
         )
     table = tidy(table, role, known.union(schema.covariates), files, log)
-    table = match_names(table, role, names, schema, log)
-    if plan.limits:
-        ids = own_ids(table, files.id, schema.covariates, known).reserved if table.names else ()
-        others = {*ids, *map(table.find, schema.covariates)}
-        keys = [key for j, key in enumerate(keys_of(table)) if j not in others]
-        plan = replace(plan, limits=_renamed(plan.limits, names, keys) | plan.limits)
-    return fill_below_limit(table, plan, log)[0]
+    return match_names(table, role, names, schema, log)
 
 
-def _renamed(limits: dict[str, float], names: list[str], keys: list[str]) -> dict[str, float]:
-    """The limits of the model's `names`, under the `keys` that match loosely or by position."""
-    if limits.keys().isdisjoint(names) and len(limits) == len(names):  # Training had no header.
-        limits = dict(zip(names, limits.values(), strict=True))
-    model, here = loose_keys(names, keys)
-    if set(model).isdisjoint(here) or keys[-1] == "-1":
-        model, here = names, [""] * (len(keys) - len(names)) + names
-    known = {key: limits[name] for key, name in zip(model, names, strict=True) if name in limits}
-    return {key: known[each] for key, each in zip(keys, here, strict=False) if each in known}
-
-
-def _ids(table: Table, role: str, schema: Schema, files: ReadOptions) -> Ids:
+def _ids(table: Table, role: str, schema: Schema, files: ReadOptions, log: Log) -> Ids:
+    table = _prepared(table, role, schema, files, log)
     known = set(names := schema.predictors if role == "x" else schema.responses)
     option = files.id or schema.id_column or None
     if table.names is None and table.width == len(names) and not table.column(0).has_words:

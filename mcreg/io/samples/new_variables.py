@@ -14,6 +14,7 @@ from mcreg.data.schema import Schema
 from mcreg.data.storage import StoredMatrix, stored
 from mcreg.errors import InputError, count, listing
 from mcreg.io.headings import made_unique
+from mcreg.io.limits import with_limits_filled
 from mcreg.io.log import Log
 from mcreg.io.samples.alleles import match_variants
 from mcreg.io.samples.codes import check_codes
@@ -46,8 +47,8 @@ def new_covariates(
 
 
 def new_predictors(
-    found: Variables, rows: Ints, schema: Schema, used: Ints, request: Prediction,
-    files: ReadOptions, log: Log,
+    found: Variables, rows: Ints, schema: Schema, used: Ints, plan: TablePlan,
+    request: Prediction, files: ReadOptions, log: Log,
 ) -> tuple[StoredMatrix, Ints, Matrix]:  # fmt: skip
     """X in the model's order, the places of the columns that could be read, and the used ones.
 
@@ -55,7 +56,9 @@ def new_predictors(
     """
     names, wanted = schema.predictors, [schema.predictors[j] for j in used]
     found, flipped = match_variants(_by_name(found, names, "x", log), schema, set(wanted), log)
-    found, needed = _needed(found, names, wanted, request, files, log)
+    found, wanted = _needed(found, names, wanted, request, files, log)
+    found, _ = with_limits_filled(found.without(found.columns.keys() - names), plan, log)
+    needed = found.only(wanted, "")
     remedy = None if schema.imputes or request.impute else "Fill it in, or give --impute mean."
     values = needed.matrix(rows, remedy)
     if not files.keep_extremes:
@@ -72,10 +75,10 @@ def new_predictors(
 def _needed(
     found: Variables, names: list[str], wanted: list[str], request: Prediction, files: ReadOptions,
     log: Log,
-) -> tuple[Variables, Variables]:  # fmt: skip
+) -> tuple[Variables, list[str]]:  # fmt: skip
     """The variables under the model's names, and those of them that it uses."""
     if found.columns.keys() >= set(wanted):
-        return found, found.only(wanted, "")
+        return found, wanted
     loose = _loosely_named(found, names)
     if len(loose.columns) > len(found.columns.keys() & names):
         if files.match != "loose":
@@ -86,7 +89,7 @@ def _needed(
     present = [name for name in wanted if name in found.columns]
     advice = "To give such a predictor its training mean, give --impute mean." * bool(present)
     wanted = present if request.impute and present else wanted
-    return found, found.only(wanted, "that the model uses", advice)
+    return found, list(found.only(wanted, "that the model uses", advice).columns)
 
 
 def _loosely_named(found: Variables, names: list[str]) -> Variables:
@@ -107,7 +110,7 @@ def new_responses(
     found = found.only(present or schema.responses, "that the model predicts")
     if others and len(present) < len(schema.responses):  # One of them may be misspelt.
         log.notice("unknown_responses", source=found.table.label, columns=list(others))
-    listed = side.rows >= 0
+    listed, (found, _) = side.rows >= 0, with_limits_filled(found, plan, log)
     known = found.values(side.rows[listed])
     if not files.keep_extremes:
         check_codes(found, known, side.rows[listed], log)

@@ -1,7 +1,9 @@
 """Making a table ready to join: samples in rows, distinct names, and nothing that is ignored."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
+from itertools import chain
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,10 +11,9 @@ from mcreg.data.read_plan import TablePlan
 from mcreg.errors import InputError, as_typed, count, listing, repeated
 from mcreg.io.headings import is_id_name, made_unique
 from mcreg.io.layouts import annotation_of, layout_of
-from mcreg.io.limits import smallest_values, substitute
 from mcreg.io.log import Log
 from mcreg.io.long_form import widened
-from mcreg.io.patterns import expanded
+from mcreg.io.patterns import expanded, is_pattern
 from mcreg.io.samples.ids import Ids, own_ids
 from mcreg.io.table import Table
 from mcreg.io.transposing import transposed, turned
@@ -20,16 +21,45 @@ from mcreg.io.variables import MOST_SUGGESTED, Variables
 from mcreg.io.variants import names_of
 from mcreg.options import ReadOptions
 
+Files = TypeVar("Files", bound=ReadOptions)
+
 
 def plan_of(files: ReadOptions, role: str) -> TablePlan:
     long, columns = files.setting("long", role), files.setting("columns", role)
-    return TablePlan(long, columns, files.is_transposed(role), files.below_limit)
+    if long and (columns or files.is_transposed(role)):
+        other = f"--{role}-columns" if columns else f"--transpose {files.transpose}"
+        raise InputError(f"--{role}-long names the columns itself, so it cannot go with {other}.")
+    return TablePlan(
+        long, columns, role != "samples" and files.is_transposed(role), files.below_limit
+    )
 
 
-def upright(
+def with_ignored_expanded(files: Files, tables: Iterable[Table]) -> Files:
+    """The options, with the patterns of --ignore replaced by the columns and ids that match."""
+    if not any(map(is_pattern, files.ignore)):
+        return files
+    names = chain(*((each.names or []) + own_ids(each, files.id).labels for each in tables))
+    return replace(files, ignore=expanded(files.ignore, dict.fromkeys(names)))
+
+
+def all_upright(
+    tables: dict[str, Table], plans: dict[str, TablePlan], files: ReadOptions, log: Log
+) -> dict[str, Table]:
+    """X and the tables of responses, each with a row for each sample.
+
+    Those that have that form already come first, since they show which columns are samples.
+    """
+    tables, files = dict(tables), with_ignored_expanded(files, tables.values())
+    for name in sorted(tables, key=lambda name: plans[name].transposed):
+        other = next((tables[each] for each in tables if each != name), None)
+        role = "x" if name == "x" else "y"
+        tables[name] = _upright(tables[name], role, plans[name], other, files, log)
+    return tables
+
+
+def _upright(
     table: Table, role: str, plan: TablePlan, other: Table | None, files: ReadOptions, log: Log
 ) -> Table:
-    """X or a table of responses, with a row for each sample. `other` has the same samples."""
     if plan.long:
         table = widened(table, plan.long, role)
     layout = layout_of(table)
@@ -53,18 +83,6 @@ def named_columns(table: Table, role: str, entries: tuple[str, ...]) -> tuple[st
             f"are {listing(filter(None, names), 10) or 'unnamed'}."
         )
     return expanded(entries, names)
-
-
-def fill_below_limit(table: Table, plan: TablePlan, log: Log) -> tuple[Table, TablePlan]:
-    """The plan gains the limits that it lacked, so that they stay the same for new samples."""
-    if not plan.below_limit or not isinstance(table.values, np.ndarray):
-        return table, plan
-    limits = smallest_values(table) | (plan.limits or {})
-    table, cells = substitute(table, plan.below_limit, limits)
-    if cells:
-        half = plan.below_limit == "half"
-        log.notice("below_limit", source=table.label, count=cells, half=half)
-    return table, replace(plan, limits=limits)
 
 
 def upright_sheet(sheet: Table, roles: Collection[str], samples: list[str]) -> Table:

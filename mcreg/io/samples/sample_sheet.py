@@ -11,7 +11,11 @@ import numpy as np
 
 from mcreg.arrays import Bools, Floats, Ints
 from mcreg.data.covariates import Term
+from mcreg.data.read_plan import TablePlan
 from mcreg.errors import InputError, as_typed, count
+from mcreg.io.column import Column
+from mcreg.io.limits import with_limits_filled
+from mcreg.io.log import Log
 from mcreg.io.numbers import as_labels, is_integer
 from mcreg.io.readings import ambiguous
 from mcreg.io.table import Table
@@ -31,8 +35,16 @@ class SheetColumn:
     rows: Ints
 
     @property
+    def whole(self) -> Column:
+        return self.table.column(self.index)
+
+    @property
+    def values(self) -> Floats:
+        return self.whole.values[self.rows]
+
+    @property
     def cells(self) -> list[str]:
-        cells = self.table.column(self.index).cells
+        cells = self.whole.cells
         return [cells[row] for row in self.rows.tolist()]
 
     @property
@@ -51,10 +63,12 @@ class SheetColumn:
 
     def texts(self) -> list[str]:
         """The cells in one spelling, whatever their decimal mark. A missing value is empty."""
-        table, j, missing = self.table, self.index, self.missing
-        numeric = j not in table.faults and table.column(j).has_fractions
-        cells = as_labels(table.values[self.rows, j]) if numeric else self.cells
+        numeric, missing = not self.whole.is_faulty and self.whole.has_fractions, self.missing
+        cells = as_labels(self.values) if numeric else self.cells
         return ["" if cell in missing else _tidy(cell) for cell in cells]
+
+    def as_variable(self, name: str) -> Variables:
+        return Variables(self.table, {name: self.index})
 
     def place(self, sample: int) -> str:
         return self.table.place(self.rows[sample], self.index)
@@ -92,7 +106,7 @@ class SampleSheet:
     def require_quantity(self, name: str) -> None:
         """Refuse a slope for codes, such as the barcodes of chips or dates written as 20240131."""
         column = self.columns[name]
-        values = column.table.values[column.rows, column.index]
+        values = column.values
         shared = 2 * np.unique(values).size <= values.size
         least = _SHORTEST_SHARED_CODE if shared else _SHORTEST_CODE
         if least <= values.min() > values.max() / 10 and not (values % 1).any():
@@ -104,10 +118,18 @@ class SampleSheet:
                 },
             )
 
+    def with_limits_filled(
+        self, names: Iterable[str], plan: TablePlan, log: Log
+    ) -> tuple[SampleSheet, TablePlan]:
+        columns = dict(self.columns)
+        for name in names:
+            found, plan = with_limits_filled(columns[name].as_variable(name), plan, log)
+            columns[name] = replace(columns[name], table=found.table)
+        return SampleSheet(columns), plan
+
     def numbers(self, name: str, if_faulty: str = "") -> Floats:
         column = self.columns[name]
-        found = Variables(column.table, {name: column.index})
-        return found.values(column.rows, "Fill it in.", if_faulty)[:, 0]
+        return column.as_variable(name).values(column.rows, "Fill it in.", if_faulty)[:, 0]
 
     def labels(self, name: str, as_written: bool = False) -> list[str]:
         """Unless they are to be taken `as_written`, labels that are nearly alike are refused."""
@@ -137,11 +159,9 @@ class SampleSheet:
             raise InputError(f"Fewer than two samples have a weight above zero in column '{name}'.")
         return weights / weights.mean()
 
-    def levels(self, name: str, categorical: bool) -> list[str] | None:
-        """A covariate's levels in order, or None if it is numeric."""
+    def levels(self, name: str, categorical: bool) -> list[str]:
+        """A factor's levels, in order."""
         column = self.columns[name]
-        if not (categorical or column.table.column(column.index).has_words):
-            return None
         levels, n = in_order(self.labels(name, categorical)), column.rows.size
         if len(levels) > min(MOST_LEVELS, n - 2):
             raise InputError(

@@ -17,11 +17,11 @@ from mcreg.io.samples.alignment import Alignment, Sheets, align
 from mcreg.io.samples.ids import own_ids
 from mcreg.io.samples.matching import require_distinct
 from mcreg.io.samples.preparing import (
-    fill_below_limit,
+    all_upright,
     plan_of,
     require_distinct_names,
     tidy,
-    upright,
+    with_ignored_expanded,
     with_repeats_renamed,
 )
 from mcreg.io.samples.values import read_values
@@ -39,11 +39,7 @@ def read_tables(
         "y": read(y, "y", files, roles + (files.responses or ())),
     }
     plans = {role: plan_of(files, role) for role in tables}
-    files = replace(files, ignore=expanded(files.ignore, _names(tables.values())))
-    for role in sorted(tables, key=lambda role: plans[role].transposed):
-        other = tables["y" if role == "x" else "x"]
-        tables[role] = upright(tables[role], role, plans[role], other, files, log)
-    x, y = tables.values()
+    x, y = all_upright(tables, plans, files, log).values()
     return {"x": beside_table(x, y), "y": beside_table(y, x)}, plans
 
 
@@ -56,10 +52,7 @@ def with_patterns_expanded(
 ) -> tuple[InputOptions, SheetOptions]:
     """A pattern of covariates is sought in X and Y only if the sample sheet has no match."""
     x, y = tables.values()
-    if any(map(is_pattern, files.ignore)):
-        found = list(filter(None, (x, y, sheet)))
-        labels = [label for each in found for label in own_ids(each, files.id).labels]
-        files = replace(files, ignore=expanded(files.ignore, _names(found) | dict.fromkeys(labels)))
+    files = with_ignored_expanded(files, filter(None, (x, y, sheet)))
     if files.responses:
         files = replace(files, responses=expanded(files.responses, y.names or []))
     for option in {"covariates", "categorical"} - sheets.values.keys():
@@ -71,15 +64,13 @@ def with_patterns_expanded(
 
 
 def join(
-    tables: dict[str, Table], plans: dict[str, TablePlan], sources: Sheets, files: InputOptions,
+    tables: dict[str, Table], sources: Sheets, files: InputOptions,
     sheets: SheetOptions, log: Log,
 ) -> Alignment:  # fmt: skip
     roles, responses, groups = sheets.columns, files.responses or (), sources.groups
     for role, table in tables.items():
-        table = tidy(table, role, roles + responses * (role == "y"), files, log)
-        if role == "x":
-            table = with_repeats_renamed(table, roles + responses + files.id_names, log)
-        tables[role], plans[role] = fill_below_limit(table, plans[role], log)
+        tables[role] = tidy(table, role, roles + responses * (role == "y"), files, log)
+    tables["x"] = with_repeats_renamed(tables["x"], roles + responses + files.id_names, log)
     require_distinct_names(tables["y"])
     own = [own_ids(table, files.id, roles, responses) for table in tables.values()]
     values = [
