@@ -19,12 +19,12 @@ from mcreg.notices import Notice
 from mcreg.options import Grid, InputOptions, Model, Selection
 from mcreg.results.record import Point
 from mcreg.selection.cross_validation import Search
+from mcreg.uncertainty.accuracy import accuracy
 from mcreg.uncertainty.calibration import Calibration
 from mcreg.uncertainty.cohort import TrainingMoments
 from mcreg.uncertainty.diagnostics import TrainingSpan
 from mcreg.uncertainty.expected_error import expected_error
 from mcreg.uncertainty.extrapolation import TrainingRange
-from mcreg.uncertainty.response_table import accuracy
 
 _UNVALIDATED = {"min": None, "one_se": None}
 

@@ -18,7 +18,7 @@ from mcreg.options import Comparison, Grid, Selection, SheetOptions, SolverOptio
 from mcreg.selection import comparison
 from mcreg.selection.methods import Method, Tuning, warning_notices
 from mcreg.selection.scoring import paired_difference
-from mcreg.uncertainty.response_table import accuracy
+from mcreg.uncertainty.accuracy import accuracy
 
 
 @public("compare")

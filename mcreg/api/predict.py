@@ -20,14 +20,13 @@ from mcreg.results.csv_writer import write_csv
 from mcreg.results.lookup import look_up
 from mcreg.results.record import Record
 from mcreg.results.single_file import require_not_among, whole_file
-from mcreg.uncertainty.accuracy import gains
+from mcreg.uncertainty.accuracy import accuracy, gains
 from mcreg.uncertainty.calibration import Calibration
 from mcreg.uncertainty.cohort import unmeasured
 from mcreg.uncertainty.conditional import ResidualModel
 from mcreg.uncertainty.diagnostics import TrainingSpan
 from mcreg.uncertainty.extrapolation import TrainingRange
 from mcreg.uncertainty.intervals import samples_needed
-from mcreg.uncertainty.response_table import accuracy
 
 
 def predict(record: Record, x: Any, options: Options) -> pd.DataFrame:

@@ -16,10 +16,9 @@ from mcreg.selection.cross_validation import Search
 from mcreg.selection.curves import Selected
 from mcreg.selection.grid_search import Validated
 from mcreg.selection.scoring import Score, response_weights, squared_errors
-from mcreg.uncertainty.accuracy import gains, measures
+from mcreg.uncertainty.accuracy import accuracy, gains, measures
 from mcreg.uncertainty.calibration import Calibration
 from mcreg.uncertainty.conditional import ResidualModel
-from mcreg.uncertainty.response_table import accuracy
 
 Tables = dict[str, pd.DataFrame]
 

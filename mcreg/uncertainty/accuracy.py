@@ -8,6 +8,7 @@ The gain in R² over the covariates is such a ratio too.
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 
 from mcreg.arrays import Floats, Ints, chunks, group_sums
 from mcreg.data.moments import Moments
@@ -110,3 +111,10 @@ def _correlation(y: Floats, spread: Moments, predicted: Floats, weights: Floats)
 def _positive(values: Floats) -> Floats:
     """NaN in place of 0, so that an undefined ratio is NaN."""
     return np.where(values > 0, values, np.nan)
+
+
+def accuracy(
+    responses: list[str], y: Floats, predictions: Floats, weights: Floats,
+    groups: Ints | None = None,
+) -> pd.DataFrame:  # fmt: skip
+    return pd.DataFrame({"response": responses} | measures(y, predictions, weights, groups))
