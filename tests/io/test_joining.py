@@ -317,3 +317,10 @@ def test_replicates_get_their_subjects_row(name, ids):
 def test_replicates_may_have_ids_of_their_own():
     x, y = X.assign(leaf=list("abcd") * 3), called(Y[:4], "abcd", "leaf")
     assert_clean(read(x, y[::-1], groups="leaf"), X, pd.concat([y] * 3))
+
+
+def test_a_sheet_cannot_bring_back_an_empty_row_that_x_and_y_both_skipped():
+    x, y = (each.reset_index(drop=True) for each in (X, Y))
+    x.iloc[3], y.iloc[3] = np.nan, np.nan
+    with pytest.raises(mcreg.InputError, match=r"has 11 rows and samples\.csv has 12"):
+        read(x, y, samples=SHEET.reset_index(drop=True), covariates="age", impute="mean")

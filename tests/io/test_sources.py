@@ -156,3 +156,10 @@ def test_a_line_with_too_many_cells(sep, monkeypatch):
     assert_clean(read(CLEAN.replace(",", sep)))
     with pytest.raises(mcreg.InputError, match="past the limit of 5 cells"):
         read(X.assign(x5=0.5).to_csv().replace(",", sep))
+
+
+def test_a_file_that_is_nearly_all_empty_lines(monkeypatch):
+    monkeypatch.setattr(source, "MOST_EMPTY_LINES", 100)
+    assert_clean(read(CLEAN.replace("\n", "\r\n" * 10)))
+    with pytest.raises(mcreg.InputError, match="empty lines"):
+        read(CLEAN + "\n" * 10_000)
