@@ -205,3 +205,15 @@ def test_a_factor_may_have_a_level_for_values_below_a_limit():
 def test_a_long_table_takes_no_other_shape(other):
     with pytest.raises(mcreg.InputError, match="--x-long names the columns itself"):
         read(X, Y, x_long="id,name,value", **other)
+
+
+WITH_CONTROLS = pd.concat([X, X[:2].set_axis(["QC1", "QC2"])])
+
+
+def test_a_pattern_ignores_samples_in_columns_and_columns_without_a_header():
+    inputs = read(WITH_CONTROLS.T, transpose="x", ignore="QC*")
+    assert_clean(inputs)
+    assert inputs.log.ignored_samples == {"QC1", "QC2"}
+    assert_clean(read(X.to_csv(header=False), ignore="x[34]"), X.iloc[:, :2])
+    with pytest.raises(mcreg.InputError, match="no file has such"):
+        read(X.T, transpose="x", ignore="QC*")

@@ -130,7 +130,7 @@ def variables_of(
         wanted = set(named_columns(table, prefix, plan.columns))
         others |= {j for j in range(table.width) if table.name(j) not in wanted}
     found = Variables.of(table, prefix, others)
-    ignored = found.columns.keys() & files.ignore
+    ignored = found.columns.keys() & expanded(files.ignore, () if table.names else found.columns)
     log.ignored |= ignored
     return found.without(ignored) if ignored else found
 
@@ -146,7 +146,7 @@ def require_distinct_names(table: Table, among: Collection[str] | None = None) -
 
 def require_ignored(files: ReadOptions, log: Log) -> None:
     """A misspelt name would leave in what the user wanted out."""
-    if absent := [name for name in files.ignore if name not in log.ignored]:
+    if absent := [name for name in expanded(files.ignore, log.ignored) if name not in log.ignored]:
         raise InputError(
             f"--ignore names {listing(absent)}, and no file has such a column or sample."
         )
