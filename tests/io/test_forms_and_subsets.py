@@ -217,3 +217,10 @@ def test_a_pattern_ignores_samples_in_columns_and_columns_without_a_header():
     assert_clean(read(X.to_csv(header=False), ignore="x[34]"), X.iloc[:, :2])
     with pytest.raises(mcreg.InputError, match="no file has such"):
         read(X.T, transpose="x", ignore="QC*")
+
+
+@pytest.mark.parametrize("transpose", [None, "x"])
+def test_a_first_sample_below_every_limit_is_no_row_of_units(transpose):
+    x = with_cell(X.abs(), 0, list(X), "<LOD")
+    inputs = mended(x.T if transpose else x, Y, "--below-limit", transpose=transpose)
+    assert_array_equal(inputs.data.x.values[0], X.abs()[1:].min() / 2)

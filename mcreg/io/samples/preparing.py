@@ -192,7 +192,9 @@ def _without_ignored_rows(table: Table, files: ReadOptions, log: Log) -> Table:
 def _require_no_row_of_text(table: Table) -> None:
     """Such a row is a second header, or in a transposed table a column of annotation."""
     faults, of_text = table.faults, [0, *table.word_columns]
-    words = faults.rows[faults.are_words & ~np.isin(faults.columns, of_text)]
+    words = faults.rows[
+        faults.are_words & ~faults.are_below_limit & ~np.isin(faults.columns, of_text)
+    ]
     suspects = np.unique(words) if table.transposed else np.unique(words[words == 0])
     rows = [row for row in suspects.tolist() if np.isnan(table.values[row, 1:]).all()]
     if rows and np.count_nonzero(~np.isnan(table.values[-1])) > 1:
