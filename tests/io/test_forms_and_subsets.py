@@ -224,3 +224,8 @@ def test_a_first_sample_below_every_limit_is_no_row_of_units(transpose):
     x = with_cell(X.abs(), 0, list(X), "<LOD")
     inputs = mended(x.T if transpose else x, Y, "--below-limit", transpose=transpose)
     assert_array_equal(inputs.data.x.values[0], X.abs()[1:].min() / 2)
+
+
+@pytest.mark.parametrize("sep", [";", "\t"])
+def test_a_long_table_with_decimal_commas(sep):
+    assert_clean(mended(long(X).to_csv(sep=sep, decimal=",", index=False), Y, "--x-long"))

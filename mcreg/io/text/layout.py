@@ -109,12 +109,14 @@ def _usual_width(rows: list[Row]) -> int:
 
 def _separator(lines: list[str], request: Request) -> str:
     """The separator that best cuts the first line and the last ones."""
-    lines, scores = lines[:1] + lines[1:][-8:], {}
+    lines, scores, even = lines[:1] + lines[1:][-8:], {}, False
     for sep in SEPARATORS:
         if lines and sep != request.dec and sep in lines[-1] + lines[len(lines) // 2]:
             rows = [_start_of(line, sep) for line in lines]
-            if _usual_width(rows) > 1 and not (sep == "," and _is_one_decimal_column(rows)):
-                scores[sep] = _score(rows, request)
+            # Commas are decimal marks if they miss the header, which tabs or semicolons cut.
+            decimal = sep == "," and ((even and len(rows[0]) == 1) or _is_one_decimal_column(rows))
+            if _usual_width(rows) > 1 and not decimal:
+                scores[sep], even = _score(rows, request), len(set(map(len, rows))) == 1
     return max(scores, key=scores.__getitem__, default="\t")
 
 
