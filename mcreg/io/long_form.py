@@ -10,14 +10,19 @@ import pandas as pd
 
 from mcreg.errors import InputError, as_typed, listing
 from mcreg.io.headings import suggests_ids
+from mcreg.io.patterns import expanded
 from mcreg.io.table import Table
+from mcreg.io.variables import MOST_SUGGESTED
 from mcreg.resources import require_memory
 
 _LEADING = 20  # The three columns are sought among so many.
 
 
-def widened(table: Table, names: tuple[str, ...], role: str) -> Table:
-    """The table with a row for each id and a column for each variable, as they first appear."""
+def widened(table: Table, names: tuple[str, ...], role: str, ignore: tuple[str, ...]) -> Table:
+    """The table with a row for each id and a column for each variable, as they first appear.
+
+    A pair may repeat only if `ignore` names its id or its variable, which is dropped later.
+    """
     if absent := [name for name in names if table.find(name) is None]:
         raise InputError(
             f"--{role}-long names {listing(absent)}, which {table.label} lacks. Its columns are "
@@ -26,13 +31,19 @@ def widened(table: Table, names: tuple[str, ...], role: str) -> Table:
     *keys, j = map((table.names or []).index, names)
     rows, ids = pd.factorize(np.array(table.column(keys[0]).labels, object))
     columns, variables = pd.factorize(np.array(table.column(keys[1]).labels, object))
+    twice = pd.Index(rows * len(variables) + columns).duplicated()
     for key, codes, labels in zip(keys, (rows, columns), (ids, variables), strict=True):
         if (empty := np.flatnonzero((labels == "")[codes])).size:
             raise InputError(f"{table.place(empty[0], key)}: the name is empty. Fill it in.")
-    if (twice := np.flatnonzero(pd.Index(rows * len(variables) + columns).duplicated())).size:
+        twice &= ~pd.Index(labels).isin(expanded(ignore, labels))[codes]
+    for row in np.flatnonzero(twice)[:1].tolist():
+        repeating = ids[np.unique(rows[twice])]
+        advice = f" To leave out such samples, give {as_typed('--ignore', repeating)}."
         raise InputError(
-            f"{table.place(twice[0], j)} is a second value of '{variables[columns[twice[0]]]}' for "
-            f"'{ids[rows[twice[0]]]}'. Keep one row for each sample and variable."
+            f"{table.place(row, j)} is a second value of '{variables[columns[row]]}' for "
+            f"'{ids[rows[row]]}'. Keep one row for each sample and variable."
+            + advice
+            * (len(repeating) <= min(MOST_SUGGESTED, len(ids) / 2))
         )
     require_memory(8.0 * len(ids) * len(variables), f"Widening {table.label}")
     values = np.full((len(ids), 1 + len(variables)), np.nan)

@@ -229,3 +229,16 @@ def test_a_first_sample_below_every_limit_is_no_row_of_units(transpose):
 @pytest.mark.parametrize("sep", [";", "\t"])
 def test_a_long_table_with_decimal_commas(sep):
     assert_clean(mended(long(X).to_csv(sep=sep, decimal=",", index=False), Y, "--x-long"))
+
+
+def test_controls_that_share_a_name_can_be_ignored():
+    x = WITH_CONTROLS.rename({"QC1": "QC", "QC2": "QC"})
+    assert_clean(mended(long(x), Y, "--ignore", x_long="well,assay,value"))
+    assert_clean(read(long(x), x_long="well,assay,value", ignore="Q*"))
+    assert_clean(mended(x.T, Y, "--ignore", transpose="x"))
+
+
+def test_replicates_in_columns():
+    rows = [*range(12), 0, 1]
+    inputs = mended(X.iloc[rows].T, Y, "--id", "--groups", transpose="x")
+    assert_clean(inputs, X.iloc[rows], Y.iloc[rows])

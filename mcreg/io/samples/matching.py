@@ -14,6 +14,7 @@ from mcreg.io.samples.ids import Ids, Side
 from mcreg.io.samples.loose import loose_keys
 from mcreg.io.samples.mismatch import in_one_order, mismatch, reordered
 from mcreg.io.transposing import suggestion
+from mcreg.io.variables import MOST_SUGGESTED
 from mcreg.notices import Notice
 
 # The samples that one table may have, beside another: a sample sheet may describe more, and a table
@@ -180,7 +181,11 @@ def _rows_by_id(labels: list[str]) -> dict[str, int]:
 def require_distinct(ids: Ids) -> None:
     if twice := repeated(ids.labels):
         advice = "If the rows are replicates, call that column id and name it with --groups."
-        if ids.name and len(ids.columns) == 1:
+        if ids.table.transposed:
+            advice = "If they are replicates, give --id id and --groups id."
+            if len(twice) <= MOST_SUGGESTED:
+                advice += f" If they are controls, give {as_typed('--ignore', twice)}."
+        elif ids.name and len(ids.columns) == 1:
             advice = f"If the rows are replicates, give {as_typed('--groups', [ids.name])}."
             if not is_id_name(ids.name):
                 advice += f" If it holds categories, give {as_typed('--covariates', [ids.name])}."

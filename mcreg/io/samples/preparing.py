@@ -61,7 +61,7 @@ def _upright(
     table: Table, role: str, plan: TablePlan, other: Table | None, files: ReadOptions, log: Log
 ) -> Table:
     if plan.long:
-        table = widened(table, plan.long, role)
+        table = widened(table, plan.long, role, files.ignore)
     layout = layout_of(table)
     variants = layout.variants(table) if layout and layout.variants and role == "x" else None
     if (plan.transposed or (layout and layout.transposed)) and not (table.transposed or plan.long):
