@@ -242,3 +242,10 @@ def test_replicates_in_columns():
     rows = [*range(12), 0, 1]
     inputs = mended(X.iloc[rows].T, Y, "--id", "--groups", transpose="x")
     assert_clean(inputs, X.iloc[rows], Y.iloc[rows])
+
+
+def test_new_samples_in_a_long_table_are_recognised():
+    result, new = mcreg.fit(X, Y, **POINT), saved("new.csv", long(X))
+    with pytest.raises(mcreg.InputError, match=r"long table.*well,assay,value"):
+        result.predict(new)
+    assert_allclose(result.predict(new, x_long="well,assay,value"), result.predict(X))

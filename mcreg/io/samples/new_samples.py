@@ -15,6 +15,7 @@ from mcreg.errors import InputError, count, listing
 from mcreg.io.headers import beside_model
 from mcreg.io.headings import is_id_name
 from mcreg.io.log import Log
+from mcreg.io.long_form import advising
 from mcreg.io.patterns import expanded
 from mcreg.io.read import is_path, read
 from mcreg.io.samples.alignment import Sheets, align
@@ -82,9 +83,10 @@ def read_new_samples(
     x_side = sides.pop("x")
     joined.sheet.require_complete(roles, joined.names)
     found = variables_of(x_side.ids, "x", roles, plans["x"], files, log)
-    x, available, needed = new_predictors(
-        found, x_side.rows, schema, used, plans["x"], request, files, log
-    )
+    with advising({"x": tables["x"]}):
+        x, available, needed = new_predictors(
+            found, x_side.rows, schema, used, plans["x"], request, files, log
+        )
     y = {name: new_responses(side, schema, plans[name], files, log) for name, side in sides.items()}
     numeric, plan = (
         [name for name in roles if name not in schema.levels],
