@@ -37,7 +37,8 @@ def with_limits_filled(found: Variables, plan: TablePlan, log: Log) -> tuple[Var
                 f"has the limit {values[i]:g}, of which half is no less. Give --below-limit limit"
             )
             if np.isnan(values[i]):
-                cause = "has no value to take for its limit. Leave it out with --ignore"
+                cause = "has no value to take for its limit. Write the limit in the cell, "
+                cause += "as in <0.5, or leave it out with --ignore"
             raise InputError(
                 f"{table.place(cells.rows[i], cells.columns[i])}: this variable {cause}."
             )
