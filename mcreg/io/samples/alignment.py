@@ -16,8 +16,7 @@ from mcreg.io.log import Log
 from mcreg.io.read import read
 from mcreg.io.samples.choosing import in_subset, naming_samples, not_ignored
 from mcreg.io.samples.ids import Ids, Side, own_ids
-from mcreg.io.samples.linking import link
-from mcreg.io.samples.matching import Extent, comparable, pair
+from mcreg.io.samples.matching import Joiner, comparable
 from mcreg.io.samples.preparing import require_distinct_names, tidy, upright_sheet
 from mcreg.io.samples.sample_sheet import SampleSheet, SheetColumn
 from mcreg.io.samples.values import read_values
@@ -77,7 +76,7 @@ def align(
 ) -> Alignment:
     """`own` holds the ids of X and perhaps Y. `partial` is a table that may lack some samples."""
     sheets = replace(sheets, roles=(*sheets.roles, *(each.column for each in files.conditions)))
-    joined = _join_all(own, sheet_ids(sheets, own, files, log), partial, sheets, files, log)
+    joined = _join_all(own, partial, sheets, Joiner(files, sheets.groups, log))
     are_ids = any(side.ids.are_real for side in joined.sides)
     if files.ignore and not (kept := not_ignored(joined.names, are_ids, files, log)).all():
         log.notice("ignored_samples", source=own[0].table.label, count=int((~kept).sum()))
@@ -86,10 +85,10 @@ def align(
     return joined.take(in_subset(joined.sheet.columns, files, joined.sides[0].rows.size, log))
 
 
-def _data_sides(own: list[Ids], groups: str | None, files: ReadOptions, log: Log) -> list[Side]:
+def _data_sides(own: list[Ids], joiner: Joiner) -> list[Side]:
     if len(own) == 1:
         return [Side(own[0], np.arange(len(own[0].table)))]
-    sides = pair(*link(own[0], own[1], files, groups), files.match, groups, log)
+    sides = joiner.pair(*joiner.link(own[0], own[1]))
     # Where the tables meet by their row numbers, better ids may still name the samples.
     return [
         side if side.ids.are_real else Side(ids.of(side.table), side.rows)
@@ -97,24 +96,22 @@ def _data_sides(own: list[Ids], groups: str | None, files: ReadOptions, log: Log
     ]
 
 
-def _join_all(
-    own: list[Ids], sheet: Ids | None, partial: Ids | None, sheets: Sheets, files: ReadOptions,
-    log: Log,
-) -> Alignment:  # fmt: skip
+def _join_all(own: list[Ids], partial: Ids | None, sheets: Sheets, joiner: Joiner) -> Alignment:
+    files, sheet = joiner.files, sheet_ids(sheets, own, joiner.files, joiner.log)
     _require_id_column([*own, *filter(None, (partial, sheet))], files)
-    data, groups = _data_sides(own, sheets.groups, files, log), sheets.groups
+    data = _data_sides(own, joiner)
     naming, measured, described = max(range(len(own)), key=lambda i: data[i].ids.are_real), [], []
     if partial:
-        ids, partial = link(data[0].ids, partial, files, groups)
-        measured = [_joined(Side(ids, data[0].rows), partial, files, groups, log, "fewer")]
+        ids, partial = joiner.link(data[0].ids, partial)
+        measured = [joiner.beside(Side(ids, data[0].rows), partial, "fewer")]
         _require_one_order(data[naming], measured[0], data[0].table, files)
         data[0] = Side(ids, data[0].rows) if ids.are_real else data[0]
     if sheet:
-        ids, sheet = link(data[naming].ids, sheet, files, groups, sheet=True)
+        ids, sheet = joiner.link(data[naming].ids, sheet, sheet=True)
         data[naming] = Side(ids, data[naming].rows)
-        described = [_joined(data[naming], sheet, files, groups, log)]
-    _log_tables(data, described, sheets.values, log)
-    described += [_join_values(t, data[0], data[naming], files, groups, log) for t in sheets.values]
+        described = [joiner.beside(data[naming], sheet)]
+    _log_tables(data, described, sheets.values, joiner.log)
+    described += [_join_values(table, data[0], data[naming], joiner) for table in sheets.values]
     listed = np.all([side.rows >= 0 for side in data + described], axis=0)
     data, described, measured = (
         [Side(side.ids, side.rows[listed]) for side in each] for each in (data, described, measured)
@@ -147,21 +144,6 @@ def sheet_ids(sheets: Sheets, own: list[Ids], files: ReadOptions, log: Log) -> I
     return own_ids(table, files.id, sheets.roles)
 
 
-def _joined(
-    side: Side,
-    other: Ids,
-    files: ReadOptions,
-    groups: str | None,
-    log: Log,
-    extent: Extent = "more",
-) -> Side:
-    """The other table's row for each sample, or −1 where it is allowed to have none."""
-    here, there = pair(side.ids, other, files.match, groups, log, extent)
-    rows = np.full(len(side.table), -1)
-    rows[here.rows] = there.rows
-    return Side(there.ids, rows[side.rows])
-
-
 def _require_one_order(naming: Side, other: Side, x: Table, files: ReadOptions) -> None:
     """Two tables that are each paired with X by position must not contradict each other."""
     if naming.table is x or not other.ids.are_real or files.match == "position":
@@ -174,22 +156,16 @@ def _require_one_order(naming: Side, other: Side, x: Table, files: ReadOptions) 
         )
 
 
-def _join_values(
-    table: Table, x: Side, naming: Side, files: ReadOptions, groups: str | None, log: Log
-) -> Side:
+def _join_values(table: Table, x: Side, naming: Side, joiner: Joiner) -> Side:
     """An index is joined to X's index, or else to the ids. Other values go by X's rows."""
     given, x_table = own_ids(table, "none"), x.table
-    if table.indexed and files.match != "position":
-        index = Side(x.ids.at(0), x.rows) if x_table.indexed else None
-        if not (given.labels == x.ids.labels or (index and given.labels == index.ids.labels)):
-            if (
-                index
-                and comparable(index.ids, given)
-                and set(index.ids.labels) <= set(given.labels)
-            ):
-                return _joined(index, given, files, groups, log)
-            if given.are_real and comparable(naming.ids, given):
-                return _joined(naming, given, files, groups, log)
+    index = x.ids.at(0) if x_table.indexed else x.ids.at()
+    in_order = given.labels in (x.ids.labels, index.labels)
+    if table.indexed and joiner.files.match != "position" and not in_order:
+        if comparable(index, given) and set(index.labels) <= set(given.labels):
+            return joiner.beside(Side(index, x.rows), given)
+        if given.are_real and comparable(naming.ids, given):
+            return joiner.beside(naming, given)
     if len(table) == len(x_table):
         return Side(given, x.rows)
     if len(table) != (n := len(x_table) + len(x_table.ignored)):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import product, takewhile
 
+LOOSE_ADVICE = "match apart from case, punctuation, or a prefix or suffix: give --match loose."
 # An id is cut only between runs of letters or digits, so that S101 never matches S201.
 _RUN = re.compile(r"\d+|[^\W\d_]+")
 

@@ -1,6 +1,6 @@
 """Pairing the rows of two tables, by their ids or else by position."""
 
-from typing import Literal
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,48 +11,72 @@ from mcreg.io.headings import is_id_name
 from mcreg.io.log import Log
 from mcreg.io.numbers import is_integer
 from mcreg.io.samples.ids import Ids, Side
-from mcreg.io.samples.loose import loose_keys
-from mcreg.io.samples.mismatch import in_one_order, mismatch, reordered
+from mcreg.io.samples.linking import link
+from mcreg.io.samples.overlap import Extent, Overlap, in_one_order, reordered
 from mcreg.io.transposing import suggestion
 from mcreg.io.variables import MOST_SUGGESTED
-from mcreg.notices import Notice
-
-# The samples that one table may have, beside another: a sample sheet may describe more, and a table
-# of given responses may have fewer.
-Extent = Literal["same", "more", "fewer"]
+from mcreg.options import ReadOptions
 
 
-def pair(
-    left: Ids,
-    right: Ids,
-    match: str,
-    groups: str | None,
-    log: Log,
-    extent: Extent = "same",
-) -> tuple[Side, Side]:
-    """The rows of each table that belong together, in the order of `left`.
+@dataclass(frozen=True)
+class Joiner:
+    """What every join of one run shares. An `extent` is always that of the right table."""
 
-    Ids may repeat in the column `groups`. `extent` is that of the right table.
-    """
-    a, b, spare = left.table, right.table, extent == "more"
-    if comparable(left, right):
-        if match != "position":
-            here, there = _join(left, right, match, groups, log, extent)
-            return Side(left, here), Side(right, there)
-        if not in_one_order(left.labels, right.labels):
-            log.notice("different_orders", first=a.label, second=b.label)
-    elif match == "common" and not spare:
-        raise InputError(
-            f"--match common needs ids in {a.label} and {b.label}. Name them with --id."
-        )
-    else:
-        longer, b = settle_empty_rows(a, b)
-        left, right = left.of(longer if extent == "same" else a), right.of(b)
-        with_ids = any(side.columns and not side.are_implicit for side in (left, right))
-        if match != "position" and (with_ids or (spare and b.lines is not None)):
-            log.notice("no_shared_ids", first=a.label, second=b.label)
-    here, there = _by_position(left, right, match, spare)
-    return Side(left, here), Side(right, there)
+    files: ReadOptions
+    groups: str | None  # the column in which ids may repeat
+    log: Log
+
+    def link(self, left: Ids, right: Ids, sheet: bool = False) -> tuple[Ids, Ids]:
+        return link(left, right, self.files, self.groups, sheet)
+
+    def beside(self, side: Side, other: Ids, extent: Extent = "more") -> Side:
+        """The other table's row for each sample, or −1 where it is allowed to have none."""
+        here, there = self.pair(side.ids, other, extent)
+        rows = np.full(len(side.table), -1)
+        rows[here.rows] = there.rows
+        return Side(there.ids, rows[side.rows])
+
+    def pair(self, left: Ids, right: Ids, extent: Extent = "same") -> tuple[Side, Side]:
+        """The rows of each table that belong together, in the order of `left`."""
+        a, b, spare, match = left.table, right.table, extent == "more", self.files.match
+        if comparable(left, right):
+            if match != "position":
+                here, there = self._by_id(left, right, extent)
+                return Side(left, here), Side(right, there)
+            if not in_one_order(left.labels, right.labels):
+                self.log.notice("different_orders", first=a.label, second=b.label)
+        elif match == "common" and not spare:
+            raise InputError(
+                f"--match common needs ids in {a.label} and {b.label}. Name them with --id."
+            )
+        else:
+            longer, b = settle_empty_rows(a, b)
+            left, right = left.of(longer if extent == "same" else a), right.of(b)
+            with_ids = any(side.columns and not side.are_implicit for side in (left, right))
+            if match != "position" and (with_ids or (spare and b.lines is not None)):
+                self.log.notice("no_shared_ids", first=a.label, second=b.label)
+        here, there = _by_position(left, right, match, spare)
+        return Side(left, here), Side(right, there)
+
+    def _by_id(self, left: Ids, right: Ids, extent: Extent) -> tuple[Ints, Ints]:
+        for ids in (left, right):
+            _require_filled(ids)
+        overlap = Overlap(left, right, self.files.match, extent)
+        if not overlap.some_shared and extent != "more" and suggestion(left.table, right.table):
+            raise overlap.error()
+        here, there = overlap.keys
+        if left.name == self.groups and here == there:  # Only their order tells replicates apart.
+            return np.arange(len(here)), np.arange(len(here))
+        _require_one_distinct(left, right, self.groups, self.groups if extent == "same" else None)
+        if unmatched := overlap.only_a + overlap.only_b:
+            overlap.check_unmatched(self.log)
+        rows, names = overlap.rows(), {"first": left.table.label, "second": right.table.label}
+        if (left.is_counter or right.is_counter) and np.ptp(rows, axis=1).any() and not unmatched:
+            self.log.notice("joined_by_row_numbers", **names)
+        if overlap.keys != (left.labels, right.labels):
+            example = {"sample": left.labels[rows[0, 0]], "other_sample": right.labels[rows[0, 1]]}
+            self.log.notice("matched_loosely", **names, **example)
+        return rows[:, 0], rows[:, 1]
 
 
 def comparable(left: Ids, right: Ids) -> bool:
@@ -90,45 +114,9 @@ def _by_position(left: Ids, right: Ids, match: str, spare: bool) -> tuple[Ints, 
     return np.arange(len(a)), np.arange(len(a))
 
 
-def _join(
-    left: Ids, right: Ids, match: str, groups: str | None, log: Log, extent: Extent
-) -> tuple[Ints, Ints]:
-    labels = left.labels, right.labels
-    here, there = loose_keys(*labels) if match == "loose" else labels
-    for ids in (left, right):
-        _require_filled(ids)
-    in_a, in_b = _rows_by_id(here), _rows_by_id(there)
-    only_a, only_b = _unmatched(labels[0], in_a, in_b), _unmatched(labels[1], in_b, in_a)
-    if len(only_a) == len(in_a) and extent != "more" and suggestion(left.table, right.table):
-        raise mismatch(left, right, only_a, only_b, match, False)
-    if left.name == groups and here == there:  # Only their order tells replicates apart.
-        return np.arange(len(here)), np.arange(len(here))
-    _require_one_distinct(left, right, groups, groups if extent == "same" else None)
-    _allow_unmatched(left, right, only_a, only_b, match, extent, log)
-    if len(in_b) < len(there):
-        rows = np.array(sorted(pair[::-1] for pair in _matches(there, in_a)))
-    else:
-        rows = np.array(_matches(here, in_b))
-    names = {"first": left.table.label, "second": right.table.label}
-    if (left.is_counter or right.is_counter) and np.ptp(rows, axis=1).any() and not only_a + only_b:
-        log.notice("joined_by_row_numbers", **names)
-    if (here, there) != labels:
-        example = {"sample": labels[0][rows[0, 0]], "other_sample": labels[1][rows[0, 1]]}
-        log.notice("matched_loosely", **names, **example)
-    return rows[:, 0], rows[:, 1]
-
-
 def _require_filled(ids: Ids) -> None:
     if "" in (labels := ids.labels):
         raise InputError(f"{ids.table.place(labels.index(''), ids.columns[0])}: the id is empty.")
-
-
-def _unmatched(labels: list[str], own: dict[str, int], other: dict[str, int]) -> list[str]:
-    return [labels[row] for key, row in own.items() if key not in other]
-
-
-def _matches(keys: list[str], other: dict[str, int]) -> list[tuple[int, int]]:
-    return [(row, other[key]) for row, key in enumerate(keys) if key in other]
 
 
 def _require_one_distinct(left: Ids, right: Ids, in_left: str | None, in_right: str | None) -> None:
@@ -137,45 +125,6 @@ def _require_one_distinct(left: Ids, right: Ids, in_left: str | None, in_right: 
         require_distinct(left)
     if right.name != in_right or not left.are_distinct:
         require_distinct(right)
-
-
-def _allow_unmatched(
-    left: Ids,
-    right: Ids,
-    only_a: list[str],
-    only_b: list[str],
-    match: str,
-    extent: Extent,
-    log: Log,
-) -> None:
-    """Refuse ids that only one table has, unless the option or the table's extent allows them."""
-    if not only_a + only_b:
-        return
-    some_shared, common = len(only_a) < len(set(left.labels)), match == "common"
-    lacks_some = extent == "fewer" and left.are_real and right.are_real and only_a
-    if lacks_some and some_shared and (common or not only_b):
-        absent = int(np.isin(left.labels, only_a).sum())
-        log.notice("absent_rows", source=right.table.label, count=absent, predicted=True)
-        only_a = []
-    elif not (
-        some_shared and (common or (extent == "more" and not only_a and not left.is_counter))
-    ):
-        raise mismatch(left, right, only_a, only_b, match, extent == "more")
-    _tell_unmatched([(left.table.label, only_a), (right.table.label, only_b)], common, log)
-
-
-def _tell_unmatched(ids: list[tuple[str, list[str]]], named: bool, log: Log) -> None:
-    """The spare rows of a sample sheet are ordinary, so they are counted and not `named`."""
-    if tables := [
-        Notice("ids_only_in", source=label, count=len(only), samples=only * named)
-        for label, only in ids
-        if only
-    ]:
-        log.notice("unmatched_ids", tables=tables, named=named)
-
-
-def _rows_by_id(labels: list[str]) -> dict[str, int]:
-    return {label: row for row, label in enumerate(labels)}
 
 
 def require_distinct(ids: Ids) -> None:

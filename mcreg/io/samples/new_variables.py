@@ -19,7 +19,7 @@ from mcreg.io.log import Log
 from mcreg.io.samples.alleles import match_variants
 from mcreg.io.samples.codes import check_codes
 from mcreg.io.samples.ids import Side
-from mcreg.io.samples.loose import loose_keys
+from mcreg.io.samples.loose import LOOSE_ADVICE, loose_keys
 from mcreg.io.samples.model_order import InModelOrder
 from mcreg.io.samples.preparing import require_distinct_names, variables_of, with_repeats_renamed
 from mcreg.io.samples.sample_sheet import SampleSheet
@@ -82,8 +82,7 @@ def _needed(
     loose = _loosely_named(found, names)
     if len(loose.columns) > len(found.columns.keys() & names):
         if files.match != "loose":
-            advice = "The names match apart from case, punctuation, or a prefix or suffix: give "
-            found.only(wanted, "that the model uses", f"{advice}--match loose.")
+            found.only(wanted, "that the model uses", f"The names {LOOSE_ADVICE}")
         log.notice("names_matched_loosely", source=found.table.label)
         found = loose
     present = [name for name in wanted if name in found.columns]

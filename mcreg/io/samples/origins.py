@@ -15,8 +15,7 @@ from mcreg.io.frames import from_columns
 from mcreg.io.log import Log
 from mcreg.io.samples.alignment import Sheets, sheet_ids
 from mcreg.io.samples.ids import Ids, Side
-from mcreg.io.samples.linking import link
-from mcreg.io.samples.matching import comparable, pair
+from mcreg.io.samples.matching import Joiner, comparable
 from mcreg.io.samples.sample_sheet import SheetColumn
 from mcreg.io.table import Request, Table
 from mcreg.notices import Notice
@@ -54,7 +53,8 @@ class StoredSamples:
 
     def column(self, source: Any, name: str, files: ReadOptions) -> tuple[list[str], list[Notice]]:
         """A sheet's column as text, with an entry for each sample, and the notices of the join."""
-        own, log = self._side(), Log()
+        groups = None if self.groups is None else str(self.groups.name)
+        own, joiner = self._side(), Joiner(files, groups, log := Log())
         sheet = sheet_ids(Sheets.read(source, (name,), None, files), [own.ids], files, Log())
         assert sheet
         if (j := sheet.table.find(name)) is None:
@@ -62,13 +62,12 @@ class StoredSamples:
             raise InputError(
                 f"{sheet.table.label} has no column '{name}'. Its columns are {present}."
             )
-        groups = None if self.groups is None else str(self.groups.name)
-        ids, sheet = link(own.ids, sheet, files, groups, sheet=True)
+        ids, sheet = joiner.link(own.ids, sheet, sheet=True)
         if comparable(ids, sheet):
-            rows = self._by_id(Side(ids, own.rows), sheet, files, log)
+            rows = self._by_id(Side(ids, own.rows), sheet, joiner)
         else:
             sheet = sheet.of(settle_empty_rows(ids.table, sheet.table)[1])
-            rows = self._by_position(sheet, files, log)
+            rows = self._by_position(sheet, joiner)
         cells = np.full(rows.size, "", object)
         cells[rows >= 0] = SheetColumn(sheet.table, j, rows[rows >= 0]).texts()
         if absent := np.count_nonzero(rows < 0):
@@ -77,15 +76,12 @@ class StoredSamples:
 
     def _side(self) -> Side:
         """The samples' ids as a table. Row numbers need no storing, so they are all there."""
-        origin, columns = self.origin, {}
+        origin = self.origin
         if origin.id_column is None:
             numbers = np.arange(origin.lengths[0]) + (origin.counts_from or 0)
-            table = self._table({"": pd.Series(numbers)})
-            table = replace(table, indexed=origin.indexed)
-            return Side(
-                Ids(table) if origin.counts_from is None else Ids(table).at(0), self.rows[0]
-            )
-        columns[origin.id_column] = pd.Series(self.ids)
+            ids = Ids(replace(self._table({"": pd.Series(numbers)}), indexed=origin.indexed))
+            return Side(ids if origin.counts_from is None else ids.at(0), self.rows[0])
+        columns = {origin.id_column: pd.Series(self.ids)}
         if self.groups is not None:
             columns.setdefault(str(self.groups.name), self.groups)
         return Side(Ids(self._table(columns)).at(0), np.arange(len(self.ids)))
@@ -95,9 +91,9 @@ class StoredSamples:
         table = from_columns(self.origin.label, "", [*columns], columns.values(), n, None, request)
         return replace(table, only_variables=True)  # No column of numbers is to be taken for ids.
 
-    def _by_id(self, own: Side, sheet: Ids, files: ReadOptions, log: Log) -> Ints:
+    def _by_id(self, own: Side, sheet: Ids, joiner: Joiner) -> Ints:
         """Each sample's row in the sheet, or −1 where the options allow it to have none."""
-        labels, listed = own.ids.labels, sheet.labels
+        labels, listed, files = own.ids.labels, sheet.labels, joiner.files
         for length, rows in zip(self.origin.lengths, self.rows, strict=True):
             # Only their order tells the rows of replicates apart.
             if length == len(listed) and all(
@@ -105,19 +101,19 @@ class StoredSamples:
             ):
                 return rows
         if files.match == "position":
-            log.notice("sheet_by_position", source=sheet.table.label)
-            return self._by_position(sheet, files, log)
+            joiner.log.notice("sheet_by_position", source=sheet.table.label)
+            return self._by_position(sheet, joiner)
         # The run may have ignored an id that the sheet repeats, and the result does not know which.
         unusable = set(repeated(listed)).difference(labels)
         left, right = _without(own.ids, set(files.ignore)), _without(sheet, unusable)
-        here, there = pair(left, right, files.match, left.name or None, Log(), "more")
+        here, there = Joiner(files, left.name or None, Log()).pair(left, right, "more")
         found = np.full(len(labels), -1)
         found[left.table.positions[here.rows]] = np.searchsorted(
             sheet.table.positions, right.table.positions[there.rows]
         )
         return found[own.rows]
 
-    def _by_position(self, sheet: Ids, files: ReadOptions, log: Log) -> Ints:
+    def _by_position(self, sheet: Ids, joiner: Joiner) -> Ints:
         """The sheet may have the rows that --ignore dropped, or lack them."""
         if not (lengths := self.origin.lengths):
             raise InputError(
@@ -126,10 +122,7 @@ class StoredSamples:
             )
         which = lengths.index(len(sheet.table)) if len(sheet.table) in lengths else 0
         blank = Ids(self._table({"": pd.Series(np.zeros(lengths[which]))}))
-        here, there = pair(blank, sheet, files.match, None, log, "more")
-        found = np.full(lengths[which], -1)
-        found[here.rows] = there.rows
-        return found[self.rows[which]]
+        return joiner.beside(Side(blank, self.rows[which]), sheet).rows
 
 
 def _without(ids: Ids, unwanted: set[str]) -> Ids:
