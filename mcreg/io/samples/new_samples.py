@@ -21,19 +21,8 @@ from mcreg.io.read import is_path, read
 from mcreg.io.samples.alignment import Sheets, align
 from mcreg.io.samples.codes import check_covariate_codes
 from mcreg.io.samples.ids import Ids, own_ids
-from mcreg.io.samples.new_variables import (
-    match_names,
-    new_covariates,
-    new_predictors,
-    new_responses,
-)
-from mcreg.io.samples.preparing import (
-    all_upright,
-    plan_of,
-    tidy,
-    variables_of,
-    with_ignored_expanded,
-)
+from mcreg.io.samples.new_variables import Matcher, match_names
+from mcreg.io.samples.preparing import all_upright, plan_of, tidy, with_ignored_expanded
 from mcreg.io.samples.totals import check_totals
 from mcreg.io.samples.values import read_values
 from mcreg.io.table import Table
@@ -63,44 +52,32 @@ def read_new_samples(
     x_source: Any, request: Prediction, schema: Schema, used: Ints, files: ReadOptions
 ) -> NewSamples:
     """Only the predictors at the places `used` need to be there."""
-    log, roles = Log(), schema.covariates
+    log, covariates = Log(), schema.covariates
     tables = _read_tables(x_source, request, schema, files)
-    plans = {
-        name: _plan(table, "x" if name == "x" else "y", schema, files)
-        for name, table in tables.items()
-    }
+    roles = {name: "x" if name == "x" else "y" for name in tables}
+    plans = {name: _plan(table, roles[name], schema, files) for name, table in tables.items()}
     tables = all_upright(tables, plans, files, log)
     files = with_ignored_expanded(files, tables.values())
-    own = [
-        _ids(table, "x" if name == "x" else "y", schema, files, log)
-        for name, table in tables.items()
-    ]
+    own = [_ids(table, roles[name], schema, files, log) for name, table in tables.items()]
     if not own[0].columns and own[0].table.inner_gaps:  # Only position says which row is which.
         own[0] = own[0].of(own[0].table.with_empty_rows(len(own[0].table.inner_gaps)))
     partial = own.pop() if "given" in tables else None
     joined = align(own, _sheets(request.samples, schema, files), files, log, partial)
     sides = dict(zip(tables, joined.sides, strict=True))
-    x_side = sides.pop("x")
-    joined.sheet.require_complete(roles, joined.names)
-    found = variables_of(x_side.ids, "x", roles, plans["x"], files, log)
+    x_side, matcher = sides.pop("x"), Matcher(schema, request, files, log)
+    joined.sheet.require_complete(covariates, joined.names)
     with advising({"x": tables["x"]}):
-        x, available, needed = new_predictors(
-            found, x_side.rows, schema, used, plans["x"], request, files, log
-        )
-    y = {name: new_responses(side, schema, plans[name], files, log) for name, side in sides.items()}
-    numeric, plan = (
-        [name for name in roles if name not in schema.levels],
-        schema.plans.get("samples", TablePlan()),
-    )
-    sheet, _ = joined.sheet.with_limits_filled(
-        numeric, replace(plan, below_limit=plans["x"].below_limit), log
-    )
+        x, available, needed = matcher.predictors(x_side, plans["x"], used)
+    y = {name: matcher.responses(side, plans[name]) for name, side in sides.items()}
+    numeric = [name for name in covariates if name not in schema.levels]
+    plan = replace(schema.plans.get("samples", TablePlan()), below_limit=plans["x"].below_limit)
+    sheet, _ = joined.sheet.with_limits_filled(numeric, plan, log)
     if not files.keep_extremes:
         if "truth" in y:  # A total would distort the scores, but not the other predictions.
             check_totals(joined, needed, y["truth"][:, ~np.isnan(y["truth"]).all(axis=0)])
         for name in numeric:
             check_covariate_codes(sheet.columns[name], name, log)
-    z = new_covariates(sheet, schema, x_side.rows.size, request, log)
+    z = matcher.covariates(sheet, x_side.rows.size)
     data, rows = Dataset.of(x, np.empty((len(z), 0)), z), x_side.table.positions[x_side.rows]
     by_row = not (tables["x"].transposed or plans["x"].long)
     return NewSamples(

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from itertools import compress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,67 +27,95 @@ from mcreg.io.variables import Variables
 from mcreg.options import Prediction, ReadOptions
 
 
-def new_covariates(
-    sheet: SampleSheet, schema: Schema, n: int, request: Prediction, log: Log
-) -> Floats:
-    z = sheet.code(schema.terms, schema.levels, n)
-    for name, samples in sheet.unseen(schema.levels).items():
-        unseen = sorted(set(compress(sheet.labels(name, True), samples)))
-        if not request.new_levels:
-            raise InputError(
-                f"{sheet.columns[name].table.label}, column '{name}': the model was not fitted "
-                f"with {listing(unseen)}. Its levels are {listing(schema.levels[name])}. To "
-                "predict at the average of those, give --new-levels average."
-            )
-        terms = np.array([term.covariate == name for term in schema.terms], bool)
-        z[np.ix_(samples, terms)] = np.nan
-        log.notice("new_levels", column=name, levels=unseen, count=int(samples.sum()))
-    return z
+@dataclass(frozen=True)
+class Matcher:
+    """Takes the values of new samples in the order of a model's `schema`."""
 
+    schema: Schema
+    request: Prediction
+    files: ReadOptions
+    log: Log
 
-def new_predictors(
-    found: Variables, rows: Ints, schema: Schema, used: Ints, plan: TablePlan,
-    request: Prediction, files: ReadOptions, log: Log,
-) -> tuple[StoredMatrix, Ints, Matrix]:  # fmt: skip
-    """X in the model's order, the places of the columns that could be read, and the used ones.
+    def covariates(self, sheet: SampleSheet, n: int) -> Floats:
+        """The terms of a factor are NaN for a sample whose level is new."""
+        schema = self.schema
+        z = sheet.code(schema.terms, schema.levels, n)
+        for name, levels in schema.levels.items():
+            labels = sheet.labels(name, True)
+            if not (unseen := sorted(set(labels).difference(levels))):
+                continue
+            if not self.request.new_levels:
+                raise InputError(
+                    f"{sheet.columns[name].table.label}, column '{name}': the model was not fitted "
+                    f"with {listing(unseen)}. Its levels are {listing(levels)}. To predict at the "
+                    "average of those, give --new-levels average."
+                )
+            samples = np.isin(labels, unseen)
+            terms = np.array([term.covariate == name for term in schema.terms], bool)
+            z[np.ix_(samples, terms)] = np.nan
+            self.log.notice("new_levels", column=name, levels=unseen, count=int(samples.sum()))
+        return z
 
-    The predictors that the model does not use serve the diagnostics alone, so they may be faulty.
-    """
-    names, wanted = schema.predictors, [schema.predictors[j] for j in used]
-    found, flipped = match_variants(_by_name(found, names, "x", log), schema, set(wanted), log)
-    found, wanted = _needed(found, names, wanted, request, files, log)
-    found, _ = with_limits_filled(found.without(found.columns.keys() - names), plan, log)
-    needed = found.only(wanted, "")
-    remedy = None if schema.imputes or request.impute else "Fill it in, or give --impute mean."
-    values = needed.matrix(rows, remedy)
-    if not files.keep_extremes:
-        check_codes(needed, values, rows, log, predictors=True)
-    if gaps := stored(values, as_it_is=True).missing_cells:
-        log.notice("imputed_values", source=found.table.label, count=int(gaps))
-    sound = {name for name, j in found.columns.items() if j not in found.table.faults}
-    available = np.flatnonzero([name in sound or name in needed.columns for name in names])
-    x = stored(found.only([names[j] for j in available], "").matrix(rows), as_it_is=True)
-    swapped = np.array([name in flipped for name in names])
-    return InModelOrder(x, available, swapped, schema), available, values
+    def predictors(
+        self, side: Side, plan: TablePlan, used: Ints
+    ) -> tuple[StoredMatrix, Ints, Matrix]:
+        """X in the model's order, the places of the columns that could be read, and the used ones.
 
+        The predictors that the model does not use serve only the diagnostics, so may be faulty.
+        """
+        schema, rows, log = self.schema, side.rows, self.log
+        names, wanted = schema.predictors, [schema.predictors[j] for j in used]
+        found = self._variables(side, "x", names, plan)
+        found, flipped = match_variants(found, schema, set(wanted), log)
+        found, wanted = self._needed(found, wanted)
+        found, _ = with_limits_filled(found.without(found.columns.keys() - names), plan, log)
+        needed, imputes = found.only(wanted, ""), schema.imputes or self.request.impute
+        values = needed.matrix(rows, None if imputes else "Fill it in, or give --impute mean.")
+        if not self.files.keep_extremes:
+            check_codes(needed, values, rows, log, predictors=True)
+        if gaps := stored(values, as_it_is=True).missing_cells:
+            log.notice("imputed_values", source=found.table.label, count=int(gaps))
+        sound = {name for name, j in found.columns.items() if j not in found.table.faults}
+        available = np.flatnonzero([name in sound or name in needed.columns for name in names])
+        x = stored(found.only([names[j] for j in available], "").matrix(rows), as_it_is=True)
+        swapped = np.array([name in flipped for name in names])
+        return InModelOrder(x, available, swapped, schema), available, values
 
-def _needed(
-    found: Variables, names: list[str], wanted: list[str], request: Prediction, files: ReadOptions,
-    log: Log,
-) -> tuple[Variables, list[str]]:  # fmt: skip
-    """The variables under the model's names, and those of them that it uses."""
-    if found.columns.keys() >= set(wanted):
-        return found, wanted
-    loose = _loosely_named(found, names)
-    if len(loose.columns) > len(found.columns.keys() & names):
-        if files.match != "loose":
-            found.only(wanted, "that the model uses", f"The names {LOOSE_ADVICE}")
-        log.notice("names_matched_loosely", source=found.table.label)
-        found = loose
-    present = [name for name in wanted if name in found.columns]
-    advice = "To give such a predictor its training mean, give --impute mean." * bool(present)
-    wanted = present if request.impute and present else wanted
-    return found, list(found.only(wanted, "that the model uses", advice).columns)
+    def responses(self, side: Side, plan: TablePlan) -> Floats:
+        """A response that the table lacks is missing throughout."""
+        names, log = self.schema.responses, self.log
+        found = self._variables(side, "y", names, plan)
+        present = [name for name in names if name in found.columns]
+        others = found.without(set(present)).columns
+        found = found.only(present or names, "that the model predicts")
+        if others and len(present) < len(names):  # One of them may be misspelt.
+            log.notice("unknown_responses", source=found.table.label, columns=list(others))
+        listed, (found, _) = side.rows >= 0, with_limits_filled(found, plan, log)
+        known = found.values(side.rows[listed])
+        if not self.files.keep_extremes:
+            check_codes(found, known, side.rows[listed], log)
+        y = np.full((listed.size, len(names)), np.nan)
+        y[np.ix_(listed, np.array([name in found.columns for name in names]))] = known
+        return y
+
+    def _variables(self, side: Side, role: str, names: list[str], plan: TablePlan) -> Variables:
+        found = variables_of(side.ids, role, self.schema.covariates, plan, self.files, self.log)
+        return _by_name(found, names, role, self.log)
+
+    def _needed(self, found: Variables, wanted: list[str]) -> tuple[Variables, list[str]]:
+        """The variables under the model's names, and those of them that it uses."""
+        if found.columns.keys() >= set(wanted):
+            return found, wanted
+        loose = _loosely_named(found, self.schema.predictors)
+        if len(loose.columns) > len(found.columns.keys() & self.schema.predictors):
+            if self.files.match != "loose":
+                found.only(wanted, "that the model uses", f"The names {LOOSE_ADVICE}")
+            self.log.notice("names_matched_loosely", source=found.table.label)
+            found = loose
+        present = [name for name in wanted if name in found.columns]
+        advice = "To give such a predictor its training mean, give --impute mean." * bool(present)
+        wanted = present if self.request.impute and present else wanted
+        return found, list(found.only(wanted, "that the model uses", advice).columns)
 
 
 def _loosely_named(found: Variables, names: list[str]) -> Variables:
@@ -96,26 +123,6 @@ def _loosely_named(found: Variables, names: list[str]) -> Variables:
     columns = dict(zip(here, found.columns.values(), strict=True))
     pairs = zip(names, model, strict=True)
     return Variables(found.table, {name: columns[key] for name, key in pairs if key in columns})
-
-
-def new_responses(
-    side: Side, schema: Schema, plan: TablePlan, files: ReadOptions, log: Log
-) -> Floats:
-    """A table of responses in the model's order. A column that it lacks is missing throughout."""
-    found = variables_of(side.ids, "y", schema.covariates, plan, files, log)
-    found = _by_name(found, schema.responses, "y", log)
-    present = [name for name in schema.responses if name in found.columns]
-    others = found.without(set(present)).columns
-    found = found.only(present or schema.responses, "that the model predicts")
-    if others and len(present) < len(schema.responses):  # One of them may be misspelt.
-        log.notice("unknown_responses", source=found.table.label, columns=list(others))
-    listed, (found, _) = side.rows >= 0, with_limits_filled(found, plan, log)
-    known = found.values(side.rows[listed])
-    if not files.keep_extremes:
-        check_codes(found, known, side.rows[listed], log)
-    y = np.full((listed.size, len(schema.responses)), np.nan)
-    y[np.ix_(listed, np.array([name in found.columns for name in schema.responses]))] = known
-    return y
 
 
 def match_names(table: Table, role: str, names: list[str], schema: Schema, log: Log) -> Table:

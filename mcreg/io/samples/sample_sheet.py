@@ -170,11 +170,6 @@ class SampleSheet:
             )
         return levels
 
-    def unseen(self, levels: dict[str, list[str]]) -> dict[str, Bools]:
-        """For each factor that has values outside its `levels`, the samples with those."""
-        found = {name: ~np.isin(self.labels(name, True), levels[name]) for name in levels}
-        return {name: samples for name, samples in found.items() if samples.any()}
-
     def code(self, terms: list[Term], levels: dict[str, list[str]], n: int) -> Floats:
         """The covariates of the n samples as a matrix, with a column for each term."""
         labels = {name: np.array(self.labels(name, True)) for name in levels}
