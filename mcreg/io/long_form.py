@@ -8,7 +8,7 @@ from itertools import islice, product
 import numpy as np
 import pandas as pd
 
-from mcreg.errors import InputError, as_typed, listing
+from mcreg.errors import InputError, as_typed
 from mcreg.io.headings import suggests_ids
 from mcreg.io.patterns import expanded
 from mcreg.io.table import Table
@@ -23,11 +23,7 @@ def widened(table: Table, names: tuple[str, ...], role: str, ignore: tuple[str, 
 
     A pair may repeat only if `ignore` names its id or its variable, which is dropped later.
     """
-    if absent := [name for name in names if table.find(name) is None]:
-        raise InputError(
-            f"--{role}-long names {listing(absent)}, which {table.label} lacks. Its columns are "
-            f"{listing(filter(None, table.names or []), 10) or 'unnamed'}."
-        )
+    table.require(names, f"--{role}-long")
     *keys, j = map((table.names or []).index, names)
     rows, ids = pd.factorize(np.array(table.column(keys[0]).labels, object))
     columns, variables = pd.factorize(np.array(table.column(keys[1]).labels, object))

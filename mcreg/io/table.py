@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from mcreg.arrays import Floats, Ints
 from mcreg.data.compact import CompactMatrix, Matrix
-from mcreg.errors import count
+from mcreg.errors import InputError, count, listing
 from mcreg.io.column import Column
 from mcreg.io.faults import Faults
 from mcreg.io.headings import clean_names, is_id_name
@@ -100,6 +100,15 @@ class Table:
 
     def find(self, name: str) -> int | None:
         return self.names.index(name) if self.names and name in self.names else None
+
+    def require(self, names: Collection[str], option: str) -> None:
+        """Refuse the names in an option that no column has."""
+        present = dict.fromkeys(self.names or [])
+        if absent := [name for name in names if name not in present]:
+            raise InputError(
+                f"{option} names {listing(absent)}, which {self.label} lacks. Its columns are "
+                f"{listing(filter(None, present), 10) or 'unnamed'}."
+            )
 
     def heading(self, column: int) -> str:
         """A column as the user sees it in the file."""

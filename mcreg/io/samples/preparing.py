@@ -76,13 +76,9 @@ def _upright(
 
 
 def named_columns(table: Table, role: str, entries: tuple[str, ...]) -> tuple[str, ...]:
-    names = dict.fromkeys(table.names or [])
-    if absent := [name for name in expanded(entries, names) if name not in names]:
-        raise InputError(
-            f"--{role}-columns names {listing(absent)}, which {table.label} lacks. Its columns "
-            f"are {listing(filter(None, names), 10) or 'unnamed'}."
-        )
-    return expanded(entries, names)
+    names = expanded(entries, dict.fromkeys(table.names or []))
+    table.require(names, f"--{role}-columns")
+    return names
 
 
 def upright_sheet(sheet: Table, roles: Collection[str], samples: list[str]) -> Table:
