@@ -19,7 +19,6 @@ class Column:
     """It holds parts of its table and not the table, so that no cycle keeps a large one alive."""
 
     index: int
-    name: str  # "" if it has none
     text: list[str] | None  # as it was written, if that was kept
     matrix: Matrix
     faults: Faults

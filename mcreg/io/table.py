@@ -77,7 +77,7 @@ class Table:
     def column(self, j: int) -> Column:
         if j not in self._columns:
             parts = self.text.get(j), self.values, self.faults, self.ignored
-            self._columns[j] = Column(j, self.name(j), *parts)
+            self._columns[j] = Column(j, *parts)
         return self._columns[j]
 
     @property

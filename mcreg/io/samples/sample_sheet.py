@@ -132,13 +132,10 @@ class SampleSheet:
         return column.as_variable(name).values(column.rows, "Fill it in.", if_faulty)[:, 0]
 
     def labels(self, name: str, as_written: bool = False) -> list[str]:
-        """Unless they are to be taken `as_written`, labels that are nearly alike are refused."""
+        """Those of a complete column. Unless taken `as_written`, near duplicates are refused."""
         column = self.columns[name]
         labels = column.cells
         tidy = {label: _tidy(label) for label in dict.fromkeys(labels)}
-        if missing := column.missing.intersection(tidy):
-            place = column.place(min(map(labels.index, missing)))
-            raise InputError(f"{place}: a value is missing. Fill it in.")
         spellings: dict[str, str] = {}
         for label in [] if as_written else tidy.values():
             other = spellings.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)
