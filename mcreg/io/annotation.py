@@ -50,9 +50,8 @@ def annotation_columns(table: Table, samples: Collection[str]) -> list[int]:
         elif j >= start + _EDGE or (j and is_sample(j)):
             break
     # GCT files of version 1.2 need a Description, which is often left empty.
-    start += (
-        start < stop and table.name(start).lower() == "description" and table.column(start).is_empty
-    )
+    if start < stop and table.name(start).lower() == "description":
+        start += table.column(start).is_empty
     return [*range(start), *range(stop, table.width)]
 
 

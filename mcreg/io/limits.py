@@ -12,6 +12,11 @@ from mcreg.io.log import Log
 from mcreg.io.variables import Variables
 
 _SHARES = {"half": 0.5, "limit": 1.0}
+_NOT_POSITIVE = "the limit is {:g}, of which half is no less. Give --below-limit limit."
+_NO_LIMIT = (
+    "this variable has no value to take for its limit. Write the limit in the cell, as in <0.5, or "
+    "leave it out with --ignore."
+)
 
 
 def with_limits_filled(found: Variables, plan: TablePlan, log: Log) -> tuple[Variables, TablePlan]:
@@ -21,27 +26,17 @@ def with_limits_filled(found: Variables, plan: TablePlan, log: Log) -> tuple[Var
         return found, plan
     least = zip(found.columns, np.fmin.reduce(table.values, 0)[columns].tolist(), strict=True)
     limits = {name: value for name, value in least if value == value} | (plan.limits or {})
-    cells = table.faults.where(
-        table.faults.are_below_limit & np.isin(table.faults.columns, columns)
-    )
+    faults = table.faults
+    cells = faults.where(faults.are_below_limit & np.isin(faults.columns, columns))
     if cells.rows.size:
         unstated = np.empty(table.width)
         unstated[columns] = [limits.get(name, np.nan) for name in found.columns]
         stated, _ = table.notation.parse(pc.replace_substring_regex(cells.cells, BELOW, ""))
-        values, half = (
-            np.where(np.isnan(stated), unstated[cells.columns], stated),
-            plan.below_limit == "half",
-        )
+        values = np.where(np.isnan(stated), unstated[cells.columns], stated)
+        half = plan.below_limit == "half"
         for i in np.flatnonzero(np.isnan(values) | ((values <= 0) & half)):
-            cause = (
-                f"has the limit {values[i]:g}, of which half is no less. Give --below-limit limit"
-            )
-            if np.isnan(values[i]):
-                cause = "has no value to take for its limit. Write the limit in the cell, "
-                cause += "as in <0.5, or leave it out with --ignore"
-            raise InputError(
-                f"{table.place(cells.rows[i], cells.columns[i])}: this variable {cause}."
-            )
+            cause = _NO_LIMIT if np.isnan(values[i]) else _NOT_POSITIVE.format(values[i])
+            raise InputError(f"{table.place(cells.rows[i], cells.columns[i])}: {cause}")
         log.notice("below_limit", source=table.label, count=cells.rows.size, half=half)
         table = table.with_cells(cells.rows, cells.columns, _SHARES[plan.below_limit] * values)
     return Variables(table, found.columns), replace(plan, limits=limits)

@@ -70,9 +70,8 @@ def _advice(table: Table, role: str) -> str:
     codes = {j: pd.factorize(np.array(table.column(j).cells, object))[0] for j in leading}
     levels = {j: int(codes[j].max()) + 1 for j in leading}
     keys = [j for j in leading if 1 < levels[j] < len(table)]
-    ids = [j for j in keys if suggests_ids(table.name(j))] + [
-        j for j in keys if table.column(j).has_words
-    ]
+    ids = [j for j in keys if suggests_ids(table.name(j))]
+    ids += [j for j in keys if table.column(j).has_words]
 
     def combinations(a: int, b: int) -> int:
         return pd.unique(codes[a] * levels[b] + codes[b]).size

@@ -27,9 +27,8 @@ def is_narrow(dtype: Any) -> bool:
 
 def is_compact(data: Any) -> bool:
     if isinstance(data, np.ndarray):
-        return (
-            data.ndim == 2 and data.size > 0 and is_narrow(data.dtype) and not np.ma.is_masked(data)
-        )
+        filled = data.ndim == 2 and data.size > 0
+        return filled and is_narrow(data.dtype) and not np.ma.is_masked(data)
     return hasattr(data, "tocsc") and data.ndim == 2 and data.dtype.kind in "fiub"
 
 

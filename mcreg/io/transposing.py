@@ -36,9 +36,8 @@ def transposed(
     annotation = [j for j in sorted({*found, *[0] * named}) if table.name(j) not in (columns or ())]
     naming, names = variable_names(table, annotation) if annotation else ([], None)
     if columns:
-        return turned(
-            table, np.flatnonzero(np.isin(table.names or [], columns)).tolist(), names, files
-        )
+        samples = np.flatnonzero(np.isin(table.names or [], columns)).tolist()
+        return turned(table, samples, names, files)
     if left_out := [table.name(j) or str(j + 1) for j in annotation if j not in naming]:
         log.notice("annotation_columns", source=table.label, names=left_out)
     if not (samples := np.delete(np.arange(table.width), annotation).tolist()):
@@ -76,11 +75,8 @@ def _names_its_rows(
     table: Table, other: Table | None, samples: Collection[str], files: ReadOptions
 ) -> bool:
     """Whether the first column names variables, perhaps by numbers, and is not the first sample."""
-    if (
-        table.indexed
-        or table.column(0).has_words
-        or (table.names and table.names[0] in ("", files.id))
-    ):
+    headed = table.names and table.names[0] in ("", files.id)
+    if headed or table.indexed or table.column(0).has_words:
         return True
     if table.only_variables or table.width < 3 or not table.column(0).is_distinct:
         return False
@@ -149,14 +145,10 @@ def suggestion(x: Table, y: Table) -> str:
         "y": len(y_across) == len(x),
         "xy": len(x_across) == len(y_across) > 2 and len(x) != len(y),
     }
-    for fits in (by_name, by_size):
-        for turn in filter(fits.__getitem__, fits):
-            which = [
-                role for role, t in zip("xy", (x, y), strict=True) if (role in turn) != t.transposed
-            ]
-            if not which:
-                return "If samples are in rows, leave out --transpose."
-            return (
-                f"If samples are in columns, give --transpose {'both' if which[1:] else which[0]}."
-            )
-    return ""
+    turn = next((turn for fits in (by_name, by_size) for turn in fits if fits[turn]), None)
+    if not turn:
+        return ""
+    which = [role for role, t in zip("xy", (x, y), strict=True) if (role in turn) != t.transposed]
+    if not which:
+        return "If samples are in rows, leave out --transpose."
+    return f"If samples are in columns, give --transpose {'both' if which[1:] else which[0]}."

@@ -120,9 +120,8 @@ class Variables:
             return InputError(f"{table.place(row, column)}: {problem}.")
         if cell.startswith(tuple("<≤>≥")):
             advice = "Replace it by a number, since a value outside a range is not missing"
-        advice = (
-            advice or f"Mend it, or give {as_typed('--na', [cell[:_SHOWN]])} if it means missing"
-        )
+        elif not advice:
+            advice = f"Mend it, or give {as_typed('--na', [cell[:_SHOWN]])} if it means missing"
         other = "." if table.notation.dec == "," else ","
         if looks_numeric(cell) and other in cell:
             advice += f". If '{other}' is the decimal mark, give --dec {other} instead"

@@ -115,9 +115,8 @@ def own_ids(
     The `variables` are never ids, and a column with one of the `roles` only if it is distinct.
     """
     found = Ids(table, barred=frozenset((*roles, *variables)))
-    found = (found.at(0) if _has_row_names(table, option) else found).reserving(
-        family_column(table)
-    )
+    found = found.at(0) if _has_row_names(table, option) else found
+    found = found.reserving(family_column(table))
     named = _named_as_ids(table, option, variables)
     if chosen := _chosen_columns(table, option):
         whole = [j for j in named if not table.column(j).has_fractions]
@@ -177,9 +176,8 @@ def is_text(table: Table, column: int) -> bool:
     """Whether a column holds words, and not measurements with units such as 9.6 mg."""
     if not table.column(column).has_words:
         return False
-    cells = [
-        cell for cell in table.column(column).cells[:_GLANCE] if cell not in table.notation.missing
-    ]
+    missing = table.notation.missing
+    cells = [cell for cell in table.column(column).cells[:_GLANCE] if cell not in missing]
     return 2 * sum(map(is_quantity, cells)) <= len(cells)
 
 
@@ -198,9 +196,8 @@ def _has_row_names(table: Table, option: str | None) -> bool:
     if table.indexed:
         return True
     if table.names is not None:
-        return not table.names[0] and (
-            table.column(0).has_words or not table.column(0).has_fractions
-        )
+        first = table.column(0)
+        return not table.names[0] and (first.has_words or not first.has_fractions)
     searched = option != "none" and not table.only_variables and table.width > 1
     counts = searched and len(table) >= TELLING and table.column(0).counts_rows
     return counts and not is_one_of_rankings(table, 0)
@@ -222,13 +219,9 @@ def _chosen_columns(table: Table, option: str | None) -> list[int]:
     columns = []
     for name in names:
         column = table.find(name)
-        numbered = table.names is None and not table.only_variables and name.isdecimal()
-        if (
-            numbered
-            and 0 < int(name) <= table.width
-            and not table.column(int(name) - 1).has_fractions
-        ):
-            column = int(name) - 1
+        if table.names is None and not table.only_variables and name.isdecimal():
+            j = int(name) - 1
+            column = j if 0 <= j < table.width and not table.column(j).has_fractions else None
         if column is None:
             return []
         columns.append(column)

@@ -82,9 +82,8 @@ class _Pair:
 
     @property
     def share_all(self) -> bool:
-        return self.shared == len(self.a.members) and (
-            self.sheet or self.shared == len(self.b.members)
-        )
+        all_of_b = self.sheet or self.shared == len(self.b.members)
+        return self.shared == len(self.a.members) and all_of_b
 
     @property
     def share_most(self) -> bool:
@@ -261,9 +260,8 @@ def _could_hold_ids(own: Ids, j: int) -> bool:
 def _family_pairs(table: Table) -> list[tuple[int, ...]]:
     """PLINK's FID and IID, which come first in a file without a header."""
     if table.names is None:
-        return [(0, 1)] * (
-            table.width > 2 and not any(table.column(j).has_fractions for j in (0, 1))
-        )
+        whole = table.width > 2 and not any(table.column(j).has_fractions for j in (0, 1))
+        return [(0, 1)] if whole else []
     return [(i, j) for i in family_column(table) for j in table.text if is_id_name(table.name(j))]
 
 

@@ -168,12 +168,9 @@ def _without_ignored_rows(table: Table, files: ReadOptions, log: Log) -> Table:
     if not files.ignore:
         return table
     ids, ignore = own_ids(table, files.id), set(files.ignore)
-    labels = (
-        [*enumerate(ids.labels), *enumerate(table.column(ids.columns[-1]).labels)]
-        if ids.are_real
-        else []
-    )
-    labels += table.faults.in_column(0).items()
+    labels = list(table.faults.in_column(0).items())
+    if ids.are_real:
+        labels += [*enumerate(ids.labels), *enumerate(table.column(ids.columns[-1]).labels)]
     if found := {(row, label) for row, label in labels if label in ignore}:
         rows, names = {row for row, _ in found}, {label for _, label in found}
         if len(rows) == len(table):

@@ -43,19 +43,18 @@ def check_totals(samples: Alignment, x: Matrix, y: Floats) -> None:
 
 def _summing_rows(x: Matrix, y: Floats) -> list[int]:
     """The row that is the total in two or more columns, and in a third of X's or Y's."""
-    votes = [
-        [
-            _total_of(values[:, j])
-            for j in range(0, values.shape[1], values.shape[1] // _COLUMNS + 1)
-        ]
-        for values in (x, y)
-    ]
+    votes = _votes(x), _votes(y)
     rows = [row for table in votes for row in table if row is not None]
     return [
         row
         for row in set(rows)
         if rows.count(row) > 1 and any(3 * t.count(row) >= len(t) > 0 for t in votes)
     ]
+
+
+def _votes(values: Matrix) -> list[int | None]:
+    width = values.shape[1]
+    return [_total_of(values[:, j]) for j in range(0, width, width // _COLUMNS + 1)]
 
 
 def _total_of(column: Floats) -> int | None:

@@ -126,9 +126,8 @@ def _score(rows: list[Row], request: Request) -> float:
         named = any(clean(cell) in request.labels for row in rows for cell in row)
         return named + (len(rows[-1]) - len(rows[0]) in (0, 1))
     cells = [cell for row in rows[1:] or rows for cell in row[1:_GLANCE]]
-    return sum(not _is_word(cell, request) for cell in cells if cell[-1:] != ",") / (
-        len(cells) or 1
-    )
+    numbers = sum(not _is_word(cell, request) for cell in cells if cell[-1:] != ",")
+    return numbers / (len(cells) or 1)
 
 
 def _start_of(line: str, sep: str) -> Row:
