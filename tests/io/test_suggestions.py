@@ -7,7 +7,7 @@ import shlex
 import numpy as np
 import pandas as pd
 import pytest
-from saved_tables import CLEAN, SHEET, SHUFFLE, X, Y, called, read, with_cell
+from saved_tables import CLEAN, SHEET, SHUFFLE, X, Y, assert_clean, called, read, with_cell
 
 import mcreg
 
@@ -115,3 +115,46 @@ def test_the_options_on_a_files_layout_mend_their_errors(text, message, option):
     with pytest.raises(mcreg.InputError, match=message):
         read(text, y if "x_header" in option else PLAIN_Y)
     assert read(text, PLAIN_Y, **option).data.shape == (12, 4, 2)
+
+
+def test_a_limit_that_cannot_be_halved():
+    x = with_cell(X, 2, "x1", "<-4")
+    with pytest.raises(mcreg.InputError, match="Give --below-limit limit"):
+        read(x, below_limit="half")
+    assert read(x, below_limit="limit").data.x.values[2, 0] == -4
+
+
+def test_a_variable_that_is_always_below_an_unstated_limit():
+    x = X.assign(trace="<LOD")
+    with pytest.raises(mcreg.InputError, match=r"'trace'.*as in <0\.5.*--ignore"):
+        read(x, below_limit="half")
+    assert_clean(read(x, below_limit="half", ignore="trace"))
+    assert_clean(read(X.assign(trace="<0.5"), below_limit="half"), X.assign(trace=0.25))
+
+
+def test_a_needless_transpose():
+    with pytest.raises(mcreg.InputError, match="leave out --transpose"):
+        read(X, transpose="x")
+
+
+def test_a_late_cell_with_the_other_decimal_mark():
+    x = pd.DataFrame({"a": [*range(59), "0,5"], "b": np.arange(60) % 7}).rename("s{}".format)
+    y = pd.DataFrame({"y": np.arange(60) % 11}, x.index)
+    with pytest.raises(mcreg.InputError, match="give --dec ,"):
+        read(x.to_csv(sep="\t"), y.to_csv(sep="\t"))
+    assert read(x.to_csv(sep="\t"), y.to_csv(sep="\t"), dec=",").data.x.values[-1, 0] == 0.5
+
+
+def test_a_first_row_that_looks_like_a_header_and_is_a_sample():
+    x = PLAIN_X.set_axis([400, 410, 420, 430], axis=1)
+    y = PLAIN_Y.set_axis([70, 80], axis=1)
+    with pytest.raises(mcreg.InputError, match="give --no-header"):
+        read(x, y)
+    assert_clean(read(x, y, header=False), [x.columns, *x.values], [y.columns, *y.values])
+
+
+def test_levels_that_differ_in_case():
+    options = {"samples": SHEET.assign(site=list("aAb") * 4), "covariates": "site"}
+    with pytest.raises(mcreg.InputError, match="--categorical"):
+        read(X, **options)
+    assert read(X, categorical="site", **options).schema.levels == {"site": ["A", "a", "b"]}
