@@ -132,7 +132,7 @@ def require_distinct(ids: Ids) -> None:
         advice = "If the rows are replicates, call that column id and name it with --groups."
         if ids.table.transposed:
             advice = "If they are replicates, give --id id and --groups id."
-            if len(twice) <= MOST_SUGGESTED:
+            if len(twice) <= min(MOST_SUGGESTED, len(set(ids.labels)) / 2):
                 advice += f" If they are controls, give {as_typed('--ignore', twice)}."
         elif ids.name and len(ids.columns) == 1:
             advice = f"If the rows are replicates, give {as_typed('--groups', [ids.name])}."
