@@ -135,10 +135,11 @@ def suggestion(x: Table, y: Table) -> str:
         return set(table.text.get(0, [])) - {""}
 
     x_across, y_across = across(x), across(y)
+    shared = set(x_across).intersection(y_across) - {""}
     by_name = {
         "x": down(y).intersection(x_across),
         "y": down(x).intersection(y_across),
-        "xy": set(x_across).intersection(y_across) - {""},
+        "xy": len(shared) > 1,  # One shared name is more likely that of the ids.
     }
     by_size = {
         "x": len(x_across) == len(y),

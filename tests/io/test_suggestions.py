@@ -158,3 +158,8 @@ def test_levels_that_differ_in_case():
     with pytest.raises(mcreg.InputError, match="--categorical"):
         read(X, **options)
     assert read(X, categorical="site", **options).schema.levels == {"site": ["A", "a", "b"]}
+
+
+def test_a_shared_heading_of_ids_is_no_reason_to_transpose():
+    with pytest.raises(mcreg.InputError, match="name a column of ids with --id"):
+        read(called(X, TAGS, "ear"), called(Y, TAGS, "ear")[1:], id="none")
