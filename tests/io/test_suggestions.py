@@ -163,3 +163,10 @@ def test_levels_that_differ_in_case():
 def test_a_shared_heading_of_ids_is_no_reason_to_transpose():
     with pytest.raises(mcreg.InputError, match="name a column of ids with --id"):
         read(called(X, TAGS, "ear"), called(Y, TAGS, "ear")[1:], id="none")
+
+
+def test_integer_ids_that_are_also_the_groups():
+    x, y = called(X, TAGS, "animal"), called(Y, TAGS, "animal").iloc[SHUFFLE]
+    with pytest.raises(mcreg.InputError, match="give --id animal"):
+        read(x, y, groups="animal")
+    assert_clean(read(x, y, groups="animal", id="animal"))

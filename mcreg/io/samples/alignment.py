@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mcreg.arrays import Bools
-from mcreg.errors import InputError, count, listing
+from mcreg.errors import InputError, as_typed, count, listing
 from mcreg.io.frames import has_index, is_dictionary
 from mcreg.io.log import Log
 from mcreg.io.read import read
@@ -224,7 +224,7 @@ def _require_agreement(a: SheetColumn, b: SheetColumn) -> None:
     close = np.isclose(a.values, b.values, _SAME)
     for i, cells in enumerate(zip(a.cells, b.cells, strict=True)):
         if cells[0] != cells[1] and not close[i]:
-            raise InputError(
-                f"{a.place(i)} and {b.place(i)} disagree: {listing(cells)}. "
-                "Put the files' rows in one order, or give each row its own id."
-            )
+            remedy = "Put the files' rows in one order, or give each row its own id."
+            if a.whole.is_distinct and a.whole.is_whole and set(a.cells) == set(b.cells):
+                remedy += f" If these are ids, give {as_typed('--id', [a.table.name(a.index)])}."
+            raise InputError(f"{a.place(i)} and {b.place(i)} disagree: {listing(cells)}. {remedy}")
