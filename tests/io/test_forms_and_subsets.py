@@ -249,3 +249,8 @@ def test_new_samples_in_a_long_table_are_recognised():
     with pytest.raises(mcreg.InputError, match=r"long table.*well,assay,value"):
         result.predict(new)
     assert_allclose(result.predict(new, x_long="well,assay,value"), result.predict(X))
+
+
+def test_a_pattern_ignores_ids_that_only_the_other_file_confirms():
+    x, y = (frame.set_axis(pd.Index([*range(101, 113)], name="ear")) for frame in (X, Y))
+    assert_clean(read(x, y.iloc[SHUFFLE], ignore="11?"), X[:9], Y[:9])

@@ -5,6 +5,7 @@ import numpy as np
 from mcreg.arrays import Bools
 from mcreg.errors import InputError, listing
 from mcreg.io.log import Log
+from mcreg.io.patterns import expanded
 from mcreg.io.readings import ambiguous
 from mcreg.io.samples.sample_sheet import SheetColumn
 from mcreg.options import ReadOptions
@@ -54,7 +55,9 @@ def _has(column: SheetColumn, name: str, value: str) -> Bools:
 
 def not_ignored(names: list[str], are_ids: bool, files: ReadOptions, log: Log) -> Bools:
     """`names` are those that notices print, which are row numbers unless they `are_ids`."""
-    entries = {entry: entry if are_ids else entry.removeprefix("row:") for entry in files.ignore}
+    pending = [entry for entry in files.ignore if entry not in log.ignored]
+    ignore = files.ignore + expanded(pending, names if are_ids else ())
+    entries = {entry: entry if are_ids else entry.removeprefix("row:") for entry in ignore}
     present = set(names).intersection(entries.values())
     found = {entry for entry in entries if entries[entry] in present}
     for entry in sorted(() if are_ids else found.intersection(log.ignored_columns)):
