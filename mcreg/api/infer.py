@@ -1,13 +1,14 @@
-"""`infer`: which effects are real, with standard errors and a false discovery rate."""
+"""`infer`: the signals and their credible sets, and an estimate of every effect."""
 
 from __future__ import annotations
 
 from mcreg.api.job import TableJob
 from mcreg.api.public import Column, Names, Place, Table, options_from, public
 from mcreg.api.result import Findings, InferFindings
-from mcreg.assessment import data_notices, effect_tables
+from mcreg.assessment import effect_notices, effect_tables
 from mcreg.data.replicates import averaged
 from mcreg.inference.effects import estimate_effects
+from mcreg.inference.estimates import LEVEL
 from mcreg.notices import Notice
 from mcreg.options import SheetOptions
 from mcreg.options.inference import Inference
@@ -16,7 +17,8 @@ from mcreg.options.inference import Inference
 @public("infer")
 def infer(
     X: Table, Y: Table, *,
-    fdr: float = 0.1, id: str | None = None, match: str = "exact", transpose: str | None = None,
+    fdr: float = 0.1, background: str = "auto", id: str | None = None, match: str = "exact",
+    transpose: str | None = None,
     na: Names = (), ignore: Names = (), subset: Names = (), x_columns: Names | None = None,
     y_columns: Names | None = None, x_long: Names | None = None, y_long: Names | None = None,
     below_limit: str | None = None, keep_extremes: bool = False, x_sheet: str | None = None,
@@ -29,7 +31,7 @@ def infer(
     predictors: Table | None = None, out: Place | None = None, overwrite: bool = False,
     jobs: int | None = None, scheduler: str | None = None, quiet: bool = False,
 ) -> Findings:  # fmt: skip
-    """Test the effect of each predictor on each response, with the other predictors held fixed.
+    """Find the associations with each response, and the predictors that may cause each.
 
     Parameters
     ----------
@@ -41,24 +43,27 @@ def infer(
     Returns
     -------
     Findings
-        Its `tables["effects"]` has every effect, strongest first, with its 95% confidence interval
-        and its q-value. `tables["predictors"]` tests for an effect on any response, and
-        `tables["unresolved"]` lists the effects that cannot be told from a rival's.
+        Its `tables["signals"]` has the credible set of each association. `tables["effects"]` has
+        every effect with its 95% confidence interval, and `tables["predictors"]` tests for an
+        effect on any response.
     """
     job = TableJob(options_from("infer", locals()), X, Y)
     training = job.without_copies()
     if means := averaged(training):
         job.notices.append(Notice("averaged_replicates", count=len(means.samples)))
         training = means
+    asked = job.options[Inference]
     with job.workers("steps") as workers:
-        effects = estimate_effects(training.data, workers)
-        tables = effect_tables.tables(effects, training, job.options[Inference].fdr)
+        # A set that leaves out 5% of the probability could not be selected at a much lower rate.
+        coverage = 1 - min(1 - LEVEL, asked.fdr / 2)
+        effects = estimate_effects(training.data, workers, asked.background == "auto", coverage)
+        tables = effect_tables.tables(effects, training, asked.fdr, job.genome_map)
 
-    job.notices += data_notices.about_data(training, effects.scaling)
-    job.notices += effect_tables.notices(effects, training, job.options[SheetOptions])
+    job.notices += effect_notices.notices(effects, training, job.options[SheetOptions])
     run = job.manifest(
         tested={"predictors": effects.predictors.size, "responses": effects.responses.size},
-        by_least_squares=effects.by_least_squares,
+        background_share=effects.background.share,
+        coverage=coverage,
         independent_units=training.data.weighted().group_count,
     )
     return job.finish(InferFindings(run, tables))

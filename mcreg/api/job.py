@@ -141,7 +141,7 @@ class TableJob(DataJob):
         self._inputs = inputs = read_inputs(x, y, options[InputOptions], options[SheetOptions])
         training = LabelledData(inputs.data, inputs.schema, inputs.samples)
         super().__init__(options, training, inputs.log.inputs, inputs.foldid)
-        self.naming = inputs.naming
+        self.naming, self.genome_map = inputs.naming, inputs.genome_map
         for notice in inputs.log.notices:
             if notice.code == "unmatched_ids":  # A result holds no id that it left out.
                 if notice.fields["named"] and not self._run.quiet:

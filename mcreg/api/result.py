@@ -151,8 +151,7 @@ class Findings(Tables):
         from mcreg.report.plots.subject import Subject
 
         color, responses = options[Drawing].color, options[Drawing].responses
-        if responses and isinstance(self, Record):
-            responses = expanded(responses, self.schema.responses)
+        responses = responses and expanded(responses, self.response_names)
         subject = Subject(self, options[Choice], color, responses)
         if subject.color:
             values = color_values(subject.record, subject.color, sheet, options[ReadOptions])

@@ -1,100 +1,145 @@
-"""The tables and the notices of `infer`."""
+"""The tables of `infer`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import astuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mcreg.arrays import Floats, Ints, chunks
-from mcreg.assessment.data_notices import naming
+from mcreg.assessment.signal_table import signal_table
 from mcreg.data.dataset import Dataset
 from mcreg.data.schema import LabelledData
-from mcreg.inference.effects import FEWEST_UNITS, Effects
-from mcreg.inference.multiplicity import q_values, simes
-from mcreg.inference.predictors import CLOSE
-from mcreg.notices import Notice
-from mcreg.options import SheetOptions
+from mcreg.inference.effects import Effects
+from mcreg.inference.estimates import LEVEL
+from mcreg.inference.multiplicity import bayesian_q_values, q_values, simes
+from mcreg.inference.predictors import Predictors, squares
 
-_WITH_CORRELATES = 5_000  # Only so many of the leading predictors are compared with all others.
+_CLOSE = 0.8  # the absolute correlation from which two predictors are close correlates
+# So many of the leading predictors are compared with all others, or fewer if X is very large.
+_WITH_CORRELATES, _FEWEST_WITH_CORRELATES, _OPERATIONS = 5_000, 500, 2**38
 _LISTED_CORRELATES = 10
-_SMALL_STUDY = 65  # With fewer samples, the measured power and coverage were low.
 
 
-def tables(effects: Effects, training: LabelledData, fdr: float) -> dict[str, pd.DataFrame]:
+def tables(
+    effects: Effects, training: LabelledData, fdr: float, genome_map: pd.DataFrame | None
+) -> dict[str, pd.DataFrame]:
     """Constant variables have rows too, but do not count as tests."""
-    tested = np.ix_(effects.predictors, effects.responses)
-    q = np.ones(effects.p.shape)
-    q[tested] = q_values(effects.p[tested].ravel()).reshape(effects.p[tested].shape)
+    schema, p = training.schema, effects.conditional.p
+    excludes_zero = p < 1 - LEVEL
+    false = 1 - effects.probabilities * excludes_zero
+    signals = signal_table(effects, excludes_zero, fdr)
+    rows, columns = signals["predictor"].to_numpy(), signals["response"].to_numpy()
+    members = signals.sort_values("probability").drop_duplicates(
+        ["predictor", "response"], keep="last"
+    )
+    numbers = np.full(p.shape, np.nan)
+    numbers[members["predictor"], members["response"]] = members["signal"]
+    predictors = _predictors(effects, training, p, false.prod(axis=1), fdr)
+    if genome_map is not None:
+        predictors["chromosome"] = genome_map["chromosome"].fillna("").to_numpy()
+        predictors["position"] = genome_map["position"].to_numpy()
     return {
-        "effects": _effects(effects, training, q, fdr),
-        "predictors": _predictors(effects, training, fdr),
-        "unresolved": _unresolved(effects, training, q, fdr),
+        "signals": signals.assign(
+            predictor=_names(schema.predictors, effects.predictors[rows]),
+            response=_names(schema.responses, effects.responses[columns]),
+            estimate=signals["estimate"] * effects.units[rows, columns],
+        ),
+        "effects": _effects(effects, training, p, bayesian_q_values(false), numbers, fdr),
+        "predictors": predictors.sort_values("p", kind="stable", ignore_index=True),
     }
-
-
-def notices(effects: Effects, training: LabelledData, sheet: SheetOptions) -> Iterator[Notice]:
-    data, schema = training.data, training.schema
-    untested = effects.scaling.y_varies.copy()
-    untested[effects.responses] = False
-    yield from naming("untested_responses", schema.responses, untested, fewest=FEWEST_UNITS)
-    units = data.weighted().group_count
-    if units < _SMALL_STUDY and effects.by_least_squares < effects.responses.size:
-        yield Notice("small_study", count=units)
-    if aliased := np.isnan(effects.estimate[np.ix_(effects.predictors, effects.responses)]).sum():
-        yield Notice("aliased_effects", count=aliased)
-    unused = {
-        "foldid": sheet.name("foldid"),
-        "variances": data.error_variance is not None,
-        "penalty_factors": not np.isin(data.penalty_factors, (0, 1)).all(),
-    }
-    yield from (Notice("unused_by_infer", **{name: True}) for name in filter(unused.get, unused))
 
 
 def _names(names: list[str], which: Ints) -> pd.Series:
     return pd.Series(names).take(which).reset_index(drop=True)
 
 
-def _effects(effects: Effects, training: LabelledData, q: Floats, fdr: float) -> pd.DataFrame:
-    schema, scaling, estimate = training.schema, effects.scaling, effects.estimate
-    centre = np.nan_to_num(estimate)
-    order = np.lexsort([-np.abs(centre / effects.se).ravel(), effects.p.ravel()])
-    rows, cols = np.divmod(order, q.shape[1])
+def _effects(
+    effects: Effects, training: LabelledData, p: Floats, q: Floats, signals: Floats, fdr: float
+) -> pd.DataFrame:
+    schema, scaling, tests, units = (
+        training.schema,
+        effects.scaling,
+        effects.conditional,
+        effects.units,
+    )
+    shape = len(schema.predictors), len(schema.responses)
+
+    def whole(tested: Any, untested: Any) -> Any:
+        values = np.full(shape, untested)
+        values[np.ix_(effects.predictors, effects.responses)] = tested
+        return values
+
+    estimate = whole(np.where(np.isfinite(tests.se), tests.estimate * units, np.nan), np.nan)
+    centre, margin, marginal = (
+        np.nan_to_num(estimate),
+        whole(tests.margin * units, np.inf),
+        effects.marginal.p,
+    )
     values = {
         "estimate": estimate,
-        "se": effects.se,
-        "lower": centre - effects.margin,
-        "upper": centre + effects.margin,
+        "se": whole(tests.se * units, np.inf),
+        "lower": centre - margin,
+        "upper": centre + margin,
         "standardised": estimate * scaling.x_unit[:, None] / scaling.y_scale,
-        "p": effects.p,
-        "q": q,
-        "selected": q <= fdr,
+        "p": whole(p, 1.0),
+        "q": whole(q, 1.0),
+        "selected": whole(q <= fdr, False),
+        "signal": whole(signals, np.nan),
+        "marginal_p": whole(marginal, 1.0),
+        "marginal_q": whole(q_values(marginal.ravel()).reshape(p.shape), 1.0),
     }
+    order = np.lexsort([-np.abs(centre / values["se"]).ravel(), values["p"].ravel()])
+    rows, columns = np.divmod(order, shape[1])
     names = {
         "predictor": _names(schema.predictors, rows),
-        "response": _names(schema.responses, cols),
+        "response": _names(schema.responses, columns),
     }
-    return pd.DataFrame(names | {name: each[rows, cols] for name, each in values.items()})
+    table = pd.DataFrame(names | {name: each.ravel()[order] for name, each in values.items()})
+    return table.astype({"signal": "Int64"})
 
 
-def _predictors(effects: Effects, training: LabelledData, fdr: float) -> pd.DataFrame:
+def _predictors(
+    effects: Effects, training: LabelledData, tests: Floats, false: Floats, fdr: float
+) -> pd.DataFrame:
+    """`false` is each tested predictor's probability of having no effect."""
     names, tested = training.schema.predictors, effects.predictors
     p, q = np.ones((2, len(names)))
-    p[tested] = simes(effects.p[np.ix_(tested, effects.responses)])
-    q[tested] = q_values(p[tested])
+    p[tested], q[tested] = simes(tests), bayesian_q_values(false)
     correlates = [""] * len(names)
-    leading = np.argsort(p[tested], kind="stable")[:_WITH_CORRELATES]
-    for j, correlations in zip(leading, effects.x.correlations(leading), strict=True):
-        close = np.flatnonzero(np.abs(correlations) >= CLOSE)
-        close = close[np.argsort(-np.abs(correlations[close]), kind="stable")]
-        correlates[tested[j]] = "; ".join(names[i] for i in tested[close[:_LISTED_CORRELATES]])
-    table = pd.DataFrame({
+    for j, close in _correlates(effects.x, np.argsort(p[tested], kind="stable")).items():
+        correlates[tested[j]] = "; ".join(names[i] for i in tested[close])
+    return pd.DataFrame({
         "predictor": names, "p": p, "q": q, "selected": q <= fdr,
         "differing": _differing(training.data.weighted()), "correlates": correlates,
+        "column": np.arange(len(names)) + 1,
     })  # fmt: skip
-    return table.sort_values("p", kind="stable", ignore_index=True)
+
+
+def _correlates(x: Predictors, ranking: Ints) -> dict[int, Ints]:
+    """The closest correlates of those leading predictors that have any."""
+    affordable = max(_OPERATIONS // (x.shape[0] * x.shape[1]), _FEWEST_WITH_CORRELATES)
+    leading = ranking[: min(_WITH_CORRELATES, affordable)]
+    own = x.columns(leading)
+    own, pairs = (own / np.sqrt(squares(own))).T, []
+    for span, block in x.blocks():
+        block = block / np.sqrt(squares(block))
+        for part in chunks(leading.size, block.shape[1] // 32):
+            sizes = np.abs(own[part] @ block)
+            i, j = np.nonzero(sizes >= _CLOSE)
+            found = pd.DataFrame(
+                {"own": leading[part[i]], "other": span.start + j, "size": sizes[i, j].round(9)}
+            )
+            pairs.append(_closest(found[found["own"] != found["other"]]))
+    closest = _closest(pd.concat(pairs))
+    others = closest["other"].to_numpy()
+    return {int(j): others[rows] for j, rows in closest.groupby("own").indices.items()}
+
+
+def _closest(pairs: pd.DataFrame) -> pd.DataFrame:
+    ordered = pairs.sort_values("size", ascending=False, kind="stable")
+    return ordered.groupby("own").head(_LISTED_CORRELATES)
 
 
 def _differing(data: Dataset) -> Ints:
@@ -107,24 +152,3 @@ def _differing(data: Dataset) -> Ints:
         longest = (places - run_starts).max(axis=0) + 1
         counts.append(np.maximum((~np.isnan(values)).sum(axis=0) - longest, 0))
     return np.concatenate(counts)
-
-
-def _unresolved(effects: Effects, training: LabelledData, q: Floats, fdr: float) -> pd.DataFrame:
-    """The effects that only a rival keeps from being selected."""
-    tests = effects.predictors.size * effects.responses.size
-    threshold = fdr * ((q <= fdr).sum() + 1) / tests
-    lost = [
-        each
-        for each in sorted(effects.contests, key=lambda each: each.p_alone)
-        if each.p_alone <= threshold and q[each.predictor, each.response] > fdr
-    ]
-    places = np.array([astuple(each)[:4] for each in lost], np.intp).reshape(-1, 4).T
-    predictors, responses = training.schema.predictors, training.schema.responses
-    return pd.DataFrame({
-        "predictor": _names(predictors, places[0]),
-        "response": _names(responses, places[1]),
-        "rival_predictor": _names(predictors, places[2]),
-        "rival_response": _names(responses, places[3]),
-        "p_alone": np.array([each.p_alone for each in lost]),
-        "p": effects.p[places[0], places[1]],
-    })  # fmt: skip

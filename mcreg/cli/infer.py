@@ -14,10 +14,10 @@ from mcreg.cli.running import run_on_tables, tables_as_arguments
 )
 @tables_as_arguments
 def infer(x: str | None, y: str | None, **options: Any) -> None:
-    """Test which effects are real, at a false discovery rate.
+    """Find the real associations, at a false discovery rate.
 
-    Each effect of a predictor on a response, with the other predictors held fixed, gets an
-    estimate, a standard error, a 95% confidence interval, a p-value and a q-value. For repeated
-    measures, give --groups.
+    Each association with a response is a signal, and has a credible set of the predictors that may
+    cause it. Every effect also gets an estimate and a 95% confidence interval, with the other
+    predictors held fixed. For repeated measures, give --groups.
     """
     run_on_tables("infer", x, y, options)

@@ -1,87 +1,113 @@
-"""The whole procedure: from a data set to a test of every entry of B, in the original units."""
+"""The whole procedure: from a data set to its signals, and to a test of every entry of B."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from mcreg.arrays import Bools, Floats, Ints
 from mcreg.data.dataset import Dataset
 from mcreg.data.scaling import Scaling
+from mcreg.data.standardised_design import StandardisedDesign
 from mcreg.errors import InputError, NothingToFit
-from mcreg.inference.estimates import Contest, ResponseTests
-from mcreg.inference.least_squares import least_squares_tests
-from mcreg.inference.post_selection import selected_set_tests
+from mcreg.inference import search
+from mcreg.inference.background import Background
+from mcreg.inference.components import Components
+from mcreg.inference.estimates import Posterior, Tests, conditional_tests, marginal_tests
+from mcreg.inference.evidence import Evidence
+from mcreg.inference.imputation import imputed
+from mcreg.inference.model import Fit, Problem
+from mcreg.inference.observations import Observations
 from mcreg.inference.predictors import Predictors
-from mcreg.inference.regression import Observations
-from mcreg.inference.stepwise import SWEEPS, Selection, common_predictors, sweep
+from mcreg.inference.signals import Signal, signals_of
+from mcreg.inference.whitening import Groups, Whitening
 from mcreg.parallel.workers import Workers
 from mcreg.resources import require_memory
 
-_SAMPLES_PER_PREDICTOR = 10  # With that many samples, or groups, all predictors are adjusted for.
 FEWEST_UNITS = 6  # the samples, or groups, that a response needs beyond the covariates
+_RESPONSES_PER_TASK = 8
 
 
 @dataclass(frozen=True)
 class Effects:
-    """Matrices of the shape of B. An effect with no estimate is NaN, and has a p-value of 1."""
+    """Its matrices are on the standardised data, for the `predictors` and `responses` alone."""
 
-    estimate: Floats
-    se: Floats
-    margin: Floats  # half the width of the confidence interval
-    p: Floats
     predictors: Ints  # those that were tested
     responses: Ints
-    by_least_squares: int  # the number of responses that were adjusted for all predictors
-    contests: list[Contest]
+    signals: list[Signal]
+    probabilities: Floats  # that each effect is nonzero
+    conditional: Tests
+    marginal: Tests
+    background: Background
     scaling: Scaling
-    x: Predictors  # its columns are `predictors`
+    x: Predictors
+
+    @property
+    def units(self) -> Floats:
+        """What takes each effect to the original units."""
+        return self.scaling.y_unit[self.responses] / self.scaling.x_unit[self.predictors, None]
+
+    @property
+    def spreads(self) -> Floats:
+        """The SD that each effect, at 1, adds to its response, over the response's whole SD."""
+        scaling = self.scaling
+        return (
+            self.units * scaling.x_residual_sd[self.predictors, None] / scaling.y.sd[self.responses]
+        )
 
 
-def estimate_effects(data: Dataset, workers: Workers) -> Effects:
+def estimate_effects(
+    data: Dataset, workers: Workers, background: bool = True, coverage: float = 0.95
+) -> Effects:
+    """`coverage` is that of the credible sets."""
     data = data.weighted()
     n, p, q = data.shape
-    gram = p * p * (n >= _SAMPLES_PER_PREDICTOR * p)
-    require_memory(8.0 * (8 * n * q + 30 * p * q + 5 * gram), "This job", "Use fewer variables.")
+    require_memory(8.0 * (12 * n * q + 40 * p * q), "This job", "Use fewer variables.")
     scaling = Scaling(data, "both")
-    units, testable = _independent_units(data, scaling)
-    root = np.sqrt(data.weights / data.weights.mean())
-    predictors, responses = scaling.predictors, scaling.responses[testable]
-    observations = Observations(
-        Predictors(data, scaling, root), root[:, None] * scaling.targets(data)[:, testable],
-        root[:, None] * scaling.terms(data.z), root,
-        None if data.group_count == n else data.group_numbers,
-    )  # fmt: skip
-    tall = units[testable] >= _SAMPLES_PER_PREDICTOR * predictors.size
-    unpenalised = np.flatnonzero(data.penalty_factors[predictors] == 0)
+    testable = _testable(data, scaling)
+    observations = _observations(data, scaling, testable)
+    tasks = [
+        (own,)
+        for _, responses in observations.patterns
+        for own in np.array_split(responses, -(-responses.size // _RESPONSES_PER_TASK))
+    ]
+    workers.expect(search.SWEEPS + 3 + 2 * len(tasks))
 
-    estimate, p_values = np.full((p, q), np.nan), np.ones((p, q))
-    se, margin, contests = np.full((p, q), np.inf), np.full((p, q), np.inf), []
-    x_length = scaling.x_residual_sd[predictors] * np.sqrt(n)
-    for found in _test_responses(observations, tall, unpenalised, workers):
-        tests, k = found.tests, responses[found.response]
-        unit = scaling.y_unit[k] / x_length
-        estimate[predictors, k] = np.where(np.isfinite(tests.se), tests.estimate * unit, np.nan)
-        se[predictors, k], margin[predictors, k] = tests.se * unit, tests.margin * unit
-        p_values[predictors, k] = tests.p
-        contests += [
-            replace(
-                each, predictor=predictors[each.predictor], response=k,
-                rival_predictor=predictors[each.rival_predictor],
-                rival_response=responses[each.rival_response],
-            )
-            for each in found.contests
-        ]  # fmt: skip
+    def step(run: Any, function: Callable[..., Any], *arguments: Any) -> Any:
+        (result,) = run(function, [arguments])
+        workers.done(1)
+        return result
+
+    components, information = step(workers.on(observations), _summaries)
+    problem = Problem(observations, components, information, background)
+    run = workers.on(problem)
+    fit = step(run, search.start)
+    for number in range(search.SWEEPS):
+        fit = step(run, search.sweep, fit, number)
+    signals, probabilities, posterior = step(run, _conclusions, fit, coverage)
+    run = workers.on((problem, posterior))
+    order = np.argsort(np.concatenate([own for (own,) in tasks]))
+
+    def tests(function: Callable[..., Tests]) -> Tests:
+        found = []
+        for each in run(function, tasks):
+            found.append(vars(each).values())
+            workers.done(1)
+        return Tests(*(np.hstack(parts)[:, order] for parts in zip(*found, strict=True)))
+
     return Effects(
-        estimate, se, margin, p_values, predictors, responses, int(tall.sum()), contests, scaling,
+        scaling.predictors, scaling.responses[testable], signals, probabilities,
+        tests(conditional_tests), tests(marginal_tests), posterior.background, scaling,
         observations.x,
     )  # fmt: skip
 
 
-def _independent_units(data: Dataset, scaling: Scaling) -> tuple[Ints, Bools]:
-    """How many samples or groups each varying response has to spare, and whether that is enough."""
+def _testable(data: Dataset, scaling: Scaling) -> Bools:
+    """Whether each varying response has enough samples or groups to spare."""
     for varies, kind in ((scaling.y_varies, "response"), (scaling.x_varies, "predictor")):
         if not varies.any():
             raise NothingToFit(f"Every {kind} is constant, or fully explained by covariates.")
@@ -93,36 +119,39 @@ def _independent_units(data: Dataset, scaling: Scaling) -> tuple[Ints, Bools]:
             f"Inference needs a response with at least {FEWEST_UNITS} samples beyond the number "
             f"of covariates, and with at least {FEWEST_UNITS} groups."
         )
-    return units, testable
+    return testable
 
 
-def _test_responses(
-    data: Observations, tall: Bools, unpenalised: Ints, workers: Workers
-) -> list[ResponseTests]:
-    patterns: dict[bytes, list[int]] = {}
-    for k in np.flatnonzero(tall).tolist():
-        patterns.setdefault(np.isnan(data.y[:, k]).tobytes(), []).append(k)
-    run, wide = workers.on(data), np.flatnonzero(~tall)
-    found: list[ResponseTests] = []
-    workers.expect(len(patterns) + wide.size + len(SWEEPS) * bool(wide.size))
-
-    def collect(results: Iterator[list[ResponseTests]]) -> None:
-        for tests in results:
-            found.extend(tests)
-            workers.done(1)
-
-    collect(run(least_squares_tests, [(np.array(each),) for each in patterns.values()]))
-    if wide.size:
-        (common,) = run(common_predictors, [(unpenalised,)])
-        selection = Selection.empty(data)
-        for number in range(len(SWEEPS)):
-            (selection,) = run(sweep, [(selection, number, common)])
-            workers.done(1)
-        (correlates,) = run(_close_correlates, [()])
-        run = workers.on((data, selection, correlates))
-        collect(run(selected_set_tests, [(k,) for k in wide.tolist()]))
-    return found
+def _observations(data: Dataset, scaling: Scaling, testable: Bools) -> Observations:
+    root = np.sqrt(data.weights / data.weights.mean())
+    y, terms = (
+        root[:, None] * scaling.targets(data)[:, testable],
+        root[:, None] * scaling.terms(data.z),
+    )
+    gaps = imputed(data, scaling, root) if data.x.missing_cells else None
+    x = Predictors(StandardisedDesign(data, scaling, root), root.size, gaps)
+    x = x.whitened(Whitening.of(terms, None)) if data.x.missing_cells else x
+    groups = None
+    if data.group_count < root.size:
+        groups = Groups(data.group_numbers, root).fitted_to(
+            np.nan_to_num(y), terms / root.size**0.5
+        )
+    forced = np.flatnonzero(data.penalty_factors[scaling.predictors] == 0)
+    return Observations(x, np.nan_to_num(y), ~np.isnan(y), terms, groups, forced, data.weights)
 
 
-def _close_correlates(data: Observations) -> Ints:
-    return data.x.close_correlates()
+def _summaries(data: Observations) -> tuple[Components, Floats]:
+    return Components.of(data.x.whitened(data.whitening)), data.information()
+
+
+def _conclusions(
+    problem: Problem, fit: Fit, coverage: float
+) -> tuple[list[Signal], Floats, Posterior]:
+    background = problem.background(fit)
+    evidence = Evidence(problem.errors(fit, background), fit, problem.information)
+    signals = list(signals_of(evidence, problem.data.forced, coverage))
+    absent, mean_squares = expit(-evidence.all_single_odds()), np.zeros(fit.b.shape)
+    for each in signals:
+        absent[each.predictors, each.responses] *= 1 - each.probabilities
+        mean_squares[each.predictors, each.responses] += each.probabilities * each.estimates**2
+    return signals, 1 - absent, Posterior.of(problem, evidence, background, mean_squares)

@@ -1,76 +1,194 @@
-"""The results of testing predictors, and how those of several regressions are combined."""
+"""The estimate and the standard error of every effect, with the other predictors held fixed.
+
+Each effect in turn is left free, while every other has a normal prior whose variance is its
+posterior mean square. So a certain signal is adjusted for in full, and a doubtful rival widens the
+interval. Every effect also gets a variance that grows with the number of samples for each
+predictor. With many samples nothing is shrunk, and the estimates are those of least squares.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy import sparse
+from scipy.special import stdtr, stdtrit
 
 from mcreg.arrays import Floats, Ints
+from mcreg.inference.background import Background
+from mcreg.inference.covariance import LEAST_SD
+from mcreg.inference.evidence import Evidence
+from mcreg.inference.model import Problem
+from mcreg.inference.predictors import squares
+from mcreg.inference.sandwich import TINY, moderated, sandwich
+from mcreg.inference.whitening import Whitening
 
 LEVEL = 0.95  # of the confidence intervals
+# The common variance is (n / 10p)⁴ squared standard errors. Its limit keeps the sums accurate.
+_SAMPLES_PER_PREDICTOR, _POWER, _LARGEST_VARIANCE = 10, 4, 1e8
+# Effects on the other responses may have been missed. These are their variances, in the same units.
+_MISSED, _MISSED_OF_SHARED = 0.5, 5
+_DF_OF_CHOICE = 2  # beyond that of a lead's coefficient
+_ALIASED = 1e-9  # A predictor with less than this share of its sum of squares left is constant.
 
 
 @dataclass(frozen=True)
 class Tests:
-    """One value for each predictor. One that cannot be estimated has an infinite `se`."""
+    """Matrices with a row for each predictor. An effect with no estimate has an infinite `se`."""
 
     estimate: Floats
     se: Floats
     df: Floats
-    p: Floats
-
-    @classmethod
-    def empty(cls, size: int) -> Tests:
-        return cls(np.zeros(size), np.full(size, np.inf), np.ones(size), np.ones(size))
 
     @property
     def margin(self) -> Floats:
         """Half the width of the confidence interval."""
-        return stdtrit(self.df, (1 + LEVEL) / 2) * self.se
+        values, places = np.unique(self.df, return_inverse=True)
+        return stdtrit(values, (1 + LEVEL) / 2)[places].reshape(self.df.shape) * self.se
 
-    def take(self, places: Ints) -> Tests:
-        return Tests(*(values[places] for values in vars(self).values()))
-
-    def put(self, places: Ints, tests: Tests) -> None:
-        for name, values in vars(tests).items():
-            getattr(self, name)[places] = values
-
-    def widen(self, places: Ints, estimate: Floats, se: Floats, df: Floats) -> None:
-        """Make the intervals hold another regression's. Where it has no estimate, p becomes 1."""
-        self.include(places, Tests(estimate, se, df, np.where(np.isfinite(se), 0.0, 1.0)))
-
-    def include(self, places: Ints, other: Tests) -> None:
-        """Allow for another regression, which may be the right one.
-
-        The interval grows to hold both intervals, with the estimate at its centre. The p-value is
-        the larger of the two, which is the intersection–union test.
-        """
-        own = self.take(places)
-        df, margins = np.minimum(own.df, other.df), np.array([own.margin, other.margin])
-        estimates = np.array([own.estimate, other.estimate])
-        finite = np.isfinite(margins).all(axis=0)
-        margins[:, ~finite] = 0
-        lower, upper = (estimates - margins).min(axis=0), (estimates + margins).max(axis=0)
-        margin = np.maximum((upper - lower) / 2, margins.max(axis=0))
-        se = np.where(finite, margin / stdtrit(df, (1 + LEVEL) / 2), np.inf)
-        self.put(places, Tests((lower + upper) / 2, se, df, np.maximum(own.p, other.p)))
+    @property
+    def p(self) -> Floats:
+        return 2 * stdtr(self.df, -np.abs(self.estimate) / self.se)
 
 
 @dataclass(frozen=True)
-class Contest:
-    """An effect that a rival may explain instead. The rival differs in predictor or in response."""
+class Posterior:
+    """What the estimates need of the fitted model."""
 
-    predictor: int
-    response: int
-    rival_predictor: int
-    rival_response: int
-    p_alone: float  # the effect's p-value if the rival is ignored
+    background: Background
+    y: Floats  # the responses, less the noise that they share
+    sd: Floats  # of the errors that remain
+    mean_squares: sparse.csc_array  # of the effects that are in a credible set or in the model
+    common_variance: float
+    searched: Floats  # the degrees of freedom that each response lost to the choice of its leads
+    leads: Ints
+    shifts: Floats  # For the leads, these allow for the uncertainty of their other effects,
+    variances: Floats  # and so do these additions to the variances.
+
+    @classmethod
+    def of(
+        cls, problem: Problem, evidence: Evidence, background: Background, mean_squares: Floats
+    ) -> Posterior:
+        data, b = problem.data, evidence.coefficients
+        ratio = data.whitening.df / (_SAMPLES_PER_PREDICTOR * len(b))
+        common = min(ratio**_POWER, _LARGEST_VARIANCE)
+        covariance = evidence.covariance.plus_identity(common + _MISSED)
+        noise = covariance.solve(data.residuals(b) / covariance.sd) * covariance.sd
+        free = covariance.free_share(data.whitening.df)
+        noise /= covariance.diagonal * free
+        y, sd = data.x.times(b) + noise, noise.std(axis=0)
+
+        leads = np.flatnonzero(b.any(axis=1))
+        shifts, added = np.empty((2, leads.size, b.shape[1]))
+        for i, j in enumerate(leads):
+            root = np.sqrt(evidence.lengths[j])
+            z, unit = evidence.products[j] / root, evidence.scale[j] * root
+            known = covariance.solve(z) / covariance.diagonal
+            priors = mean_squares[j] * unit**2 + _MISSED_OF_SHARED * (j in evidence.shared)
+            # A huge effect is free in any case, and would only cost digits.
+            fitted = evidence.b[j] * root * (priors < _LARGEST_VARIANCE)
+            estimates, variances = covariance.given_the_others(
+                z + fitted, priors.clip(0, _LARGEST_VARIANCE)
+            )
+            shifts[i] = (estimates - fitted - known) / unit
+            added[i] = np.maximum(variances - 1 / covariance.diagonal, 0) / unit**2
+        searched = _DF_OF_CHOICE * np.count_nonzero(b, axis=0) / (1 + common)
+        nuisance = sparse.csc_array(np.maximum(mean_squares, b**2))
+        return cls(background, y, sd, nuisance, common, searched, leads, shifts, added)
 
 
-@dataclass(frozen=True)
-class ResponseTests:
-    response: int
-    tests: Tests
-    contests: list[Contest] = field(default_factory=list)
+def conditional_tests(shared: tuple[Problem, Posterior], responses: Ints) -> Tests:
+    """For some responses that are observed on the same samples."""
+    problem, posterior = shared
+    data, components, background = problem.data, problem.components, posterior.background
+    design = data.whitening_of(responses[0])
+    directions = (
+        components.vectors if data.groups is None else data.groups.undone(components.vectors)
+    )
+    added = background.variances - 1
+    whiten = design.with_random_effects(design(directions * np.sqrt(added))[:, added > 0])
+    x, typical = data.x.whitened(whiten), components.spectrum.sum() / components.weights.sum()
+    common = Whitening.none(len(data.y)).with_random_effects(
+        whiten(directions * np.sqrt(components.values * posterior.common_variance / typical))
+    )
+    regressions = [_Regression(whiten, common, problem, posterior, k) for k in responses.tolist()]
+    p = x.shape[1]
+    estimate, variance, ratio, units = np.empty((4, p, responses.size))
+    for span, block in x.blocks():
+        shrunk = common(common(block))
+        for i, each in enumerate(regressions):
+            found = each.test(span, block, shrunk, data.group_numbers)
+            estimate[span, i], variance[span, i], ratio[span, i], units[span, i] = found
+    estimate[posterior.leads] += posterior.shifts[:, responses]
+    variance[posterior.leads] += posterior.variances[:, responses]
+    variance[problem.information[:, responses] < _ALIASED] = np.inf
+    df = np.minimum([each.df for each in regressions], data.most_df(responses[0]))
+    inflation = moderated(ratio, units, design.size, df)
+    variance *= inflation.ratio * background.control[responses]
+    return Tests(estimate, np.sqrt(variance), np.array(inflation.df))
+
+
+class _Regression:
+    """One response's ridge regression, in which each predictor in turn is unpenalised."""
+
+    def __init__(
+        self, whiten: Whitening, common: Whitening, problem: Problem, posterior: Posterior, k: int
+    ) -> None:
+        data, own = problem.data, posterior.mean_squares[:, [k]].tocoo()
+        self._size, self._members = whiten.size, own.row
+        self._y = whiten(posterior.y[:, [k]])
+        columns = whiten(data.x.columns(own.row))
+        self._effects = columns * np.sqrt(own.data)
+        # Each prior SD, relative to that of the errors. A forced predictor is hardly shrunk at all.
+        widest = np.sqrt(_LARGEST_VARIANCE)
+        spread = np.minimum(np.sqrt(own.data) / max(posterior.sd[k], LEAST_SD), widest)
+        spread[np.isin(own.row, data.forced)] = widest
+        signals = Whitening.none(len(columns)).with_random_effects(common(columns * spread))
+        self._signals = common(signals.basis) * np.sqrt(1 - (1 - signals.removed) ** 2)
+
+        self._residuals = self._solve(self._y, common(common(self._y)))
+        # The residuals' expected sum of squares is the error variance times this trace.
+        df = whiten.df - np.sum(1 - (1 - common.removed) ** 4)
+        df += (
+            squares(self._signals.T @ self._signals).sum()
+            - 2 * squares(common(self._signals)).sum()
+        )
+        self.df = max(df - posterior.searched[k], df / 2, 1)
+        self._variance = max(squares(self._residuals)[0] / self.df, LEAST_SD**2)
+
+    def _solve(self, columns: Floats, shrunk: Floats) -> Floats:
+        """The inverse covariance times some columns, given that product without the signals."""
+        return shrunk - ((columns.T @ self._signals) @ self._signals.T).T
+
+    def test(self, span: slice, x: Floats, shrunk: Floats, groups: Ints | None) -> Floats:
+        """The estimates, their classical variances, and what `sandwich` gives."""
+        contrasts = self._solve(x, shrunk)
+        contrasts /= np.einsum("ij,ij->j", contrasts, x) + TINY
+        biases = contrasts.T @ self._effects
+        biases[np.arange(span.start, span.stop)[:, None] == self._members] = 0
+        variance = self._variance * squares(contrasts) + squares(biases.T) + TINY
+        ratio, units = sandwich(contrasts, self._residuals, groups, self._size)
+        return np.array([self._y[:, 0] @ contrasts, variance, ratio[:, 0], units[:, 0]])
+
+
+def marginal_tests(shared: tuple[Problem, Posterior], responses: Ints) -> Tests:
+    """Each predictor by itself. Without weights or groups, these are the ordinary t tests."""
+    data = shared[0].data
+    whiten = data.whitening_of(responses[0])
+    y, p, df = whiten(data.y[:, responses]), data.x.shape[1], max(whiten.df - 1, 1)
+    lengths, units, (slopes, ratios) = (
+        np.empty((p, 1)),
+        np.empty((p, 1)),
+        np.empty((2, p, responses.size)),
+    )
+    for span, block in data.x.whitened(whiten).blocks():
+        lengths[span, 0] = squares(block) + TINY
+        slopes[span] = block.T @ y / lengths[span]
+        if not data.is_plain:
+            ratios[span], units[span] = sandwich(block, y, data.group_numbers, whiten.size)
+    variance = np.maximum(squares(y) - slopes**2 * lengths, TINY) / (df * lengths)
+    variance[shared[0].information[:, responses] < _ALIASED] = np.inf
+    if data.is_plain:
+        return Tests(slopes, np.sqrt(variance), np.full(slopes.shape, df))
+    inflation = moderated(ratios, units, whiten.size, min(df, data.most_df(responses[0])))
+    return Tests(slopes, np.sqrt(variance * inflation.ratio), np.array(inflation.df))

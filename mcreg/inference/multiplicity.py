@@ -20,3 +20,16 @@ def q_values(p: Floats) -> Floats:
 def simes(p: Floats) -> Floats:
     """For each row, the p-value of the hypothesis that all of its null hypotheses hold."""
     return q_values(p).min(axis=1)
+
+
+def bayesian_q_values(false: Floats) -> Floats:
+    """The expected false share of all claims that are at least as probable (Newton et al. 2004).
+
+    `false` holds each claim's probability of being false. A q-value is at least half of that, so
+    that many certain claims cannot carry a doubtful one with them. A claim that is surely false has
+    1.
+    """
+    ordered = np.sort(false, axis=None)
+    means = np.cumsum(ordered) / np.arange(1, ordered.size + 1)
+    q = np.maximum(means[np.searchsorted(ordered, false, "right") - 1], false / 2)
+    return np.where(false < 1, q, 1)

@@ -40,7 +40,7 @@ CATALOGUE = {
     "scarce_responses": "Fewer than {fewest} samples have a value of {names:list}, which is too "
     "few to trust the coefficients or the errors of such a response.",
     "missing_predictors": "X lacks {count:#value}. Each gap was filled with its predictor's mean "
-    "in the training samples.",
+    "[{conditional:if}given the correlated predictors|in the training samples].",
     "constant_responses": "Responses that are constant[{adjusted:if}, or fully explained by the "
     "covariates,] get no predictors: {names:list}.",
     "constant_predictors": "Predictors that are constant[{adjusted:if}, or fully explained by the "
@@ -115,8 +115,11 @@ CATALOGUE = {
     "rows of a group were averaged into one sample.",
     "small_study": "With only {count} independent samples for so many predictors, most real "
     "effects are likely to be missed, and their intervals can be too narrow.",
-    "aliased_effects": "No estimate is given for {count:#effect}, since other predictors determine "
-    "the predictor exactly on the samples with that response.",
+    "aliased_effects": "No estimate is given for {count:#effect}, since the predictor does not "
+    "vary among the samples with that response, once the covariates are held fixed.",
+    "constant_sum": "The predictors {names:list} add up to a constant, so none of them can change "
+    "while the others are held fixed. Leave one out as the reference, as with "
+    "{reference:--ignore}.",
     "unused_by_infer": "infer has no use for [{foldid:if}{--foldid}|{variances:if}the error "
     "variances|penalty factors other than 0].",
     "short_paths": "In {count} half-samples the path ended before {per_half} candidates had "

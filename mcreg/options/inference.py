@@ -12,6 +12,12 @@ class Inference(Group):
 
     fdr: float = option(
         replace(parsers.fraction, metavar="RATE"),
-        "The false discovery rate: the expected share of the selected effects that are false.",
+        "The false discovery rate: the expected share of the selected signals that are false.",
         0.1,
+    )
+    background: str = option(
+        parsers.choice("auto", "none"),
+        "Allow for relatedness, ancestry and hidden batches as far as the data show them, or not "
+        "at all.",
+        "auto",
     )

@@ -214,8 +214,8 @@ class InputOptions(ReadOptions):
     responses: tuple[str, ...] | None = option(parsers.names, "Use only these columns of Y.")
     impute: str | None = option(
         parsers.choice("mean"),
-        "Replace each missing value in X with its predictor's training mean. Missing values in Y "
-        "need no option.",
+        "Replace each missing value in X with its predictor's training mean. infer uses the mean "
+        "given the correlated predictors. Missing values in Y need no option.",
     )
 
 
@@ -245,8 +245,8 @@ class SheetOptions(Group):
     foldid: str | Values | None = option(_COLUMN, "Assign the samples to folds by this column.")
     predictors: Any = option(
         parsers.table,
-        "Read settings for each predictor from this table. It has the column predictor, and one "
-        "or both of penalty_factor and error_variance.",
+        "Read settings for each predictor from this table. It has the column predictor, and any "
+        "of penalty_factor, error_variance, and chromosome with position.",
     )
 
     def names(self, option: str) -> tuple[str, ...]:

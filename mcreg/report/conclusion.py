@@ -97,17 +97,7 @@ def _comparison(result: CompareRecord, subject: Subject) -> Iterator[str]:
 
 @conclusion.register
 def _inference(result: InferRecord, subject: Subject) -> Iterator[str]:
-    yield effects.verdict(result)
-    yield (
-        "An effect is that of a predictor as it was measured, with the other predictors held "
-        "fixed. It need not be causal."
-    )
-    yield (
-        f"{effects.P_AND_INTERVAL} In the tables, q is the p-value adjusted for all the tests, "
-        "differing counts the samples that lack a predictor's most common value, and correlates "
-        "lists the predictors that are strongly correlated with it. An unresolved effect would "
-        "be selected but for a rival effect, and p_alone is its p-value without that rival."
-    )
+    yield from effects.wording(result).conclusion(result)
 
 
 @conclusion.register

@@ -9,6 +9,7 @@ from html import escape
 import numpy as np
 import pandas as pd
 
+from mcreg.report import signals
 from mcreg.report.plots.drawing import largest
 from mcreg.report.plots.subject import Subject
 from mcreg.report.text import cell, interval
@@ -57,8 +58,24 @@ def _comparison(result: CompareRecord, subject: Subject) -> dict[str, pd.DataFra
 
 @leading_tables.register
 def _inference(result: InferRecord, subject: Subject) -> dict[str, pd.DataFrame]:
-    titles = {"effects": "Effects", "predictors": "Predictors", "unresolved": "Unresolved effects"}
-    return {titles[name]: result.tables[name] for name in titles if len(result.tables[name])}
+    if result.has_signals:
+        chosen = result.discoveries[["predictor", "response", "estimate", "lower", "upper", "q"]]
+        tables = {
+            "Loci": signals.loci(result),
+            "Effects that are selected by themselves": chosen.rename(columns=_capitalised),
+        }
+    else:
+        titles = {
+            "effects": "Effects",
+            "predictors": "Predictors",
+            "unresolved": "Unresolved effects",
+        }
+        tables = {titles[name]: result.tables[name] for name in titles}
+    return {title: table for title, table in tables.items() if len(table)}
+
+
+def _capitalised(name: str) -> str:
+    return name if name == "q" else name.capitalize()
 
 
 @leading_tables.register

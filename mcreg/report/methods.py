@@ -20,7 +20,7 @@ from mcreg.options.glossary import (
 )
 from mcreg.options.methods import METHODS
 from mcreg.penalties import members
-from mcreg.report import verdicts
+from mcreg.report import effects, verdicts
 from mcreg.report.plots.subject import Subject
 from mcreg.report.references import Citations, Reference
 from mcreg.report.text import typeset
@@ -78,7 +78,12 @@ def _data(result: Tables) -> Iterator[str]:
     if "predictors" in result.inputs:
         yield "Penalty factors or relative error variances were set for individual predictors."
     if options["impute"]:
-        yield "Any missing values of a predictor were replaced by its mean in the training samples."
+        given = (
+            "given the correlated predictors"
+            if "background" in options
+            else "in the training samples"
+        )
+        yield f"Any missing values of a predictor were replaced by its mean {given}."
     if result.notice("missing_responses"):
         yield "Missing responses were left out of the loss, and were not imputed."
 
@@ -267,27 +272,8 @@ def _compare(result: CompareRecord, subject: Subject, cite: Citations) -> Iterat
 
 @_describe.register
 def _infer(result: InferRecord, subject: Subject, cite: Citations) -> Iterator[str]:
-    options = result.options
     yield from _data(result)
-    yield "We tested each effect with the other predictors held fixed."
-    if plain := result.by_least_squares:
-        yield f"For {count(plain, 'response')}, the tests used least squares on all the predictors."
-    if selected := result.tested[1] - plain:
-        yield (
-            f"For {count(selected, 'response')}, the tests used least squares, adjusted for those "
-            "predictors and those residuals of other responses that stepwise regression selected. "
-            "We took the largest p-value, and the union of the intervals, over plausible "
-            "alternative selections."
-        )
-    if result.notice("averaged_replicates"):
-        yield "Repeated measurements of a sample's predictors were averaged."
-    elif options["groups"]:
-        yield "Each group of related samples had a random intercept."
-    yield (
-        "The p-values allowed for unequal variances and heavy tails, by a sandwich variance and a "
-        "residual bootstrap. Effects were selected at a false discovery rate of "
-        f"{options['fdr']:g} by the Benjamini–Hochberg procedure{cite('false discovery rate')}."
-    )
+    yield from effects.wording(result).methods(result, cite)
 
 
 @_describe.register

@@ -93,6 +93,27 @@ REFERENCES = {
         "testing",
         f"{_JRSSB}, 57, 289–300",
     ),
+    "single effects": Reference(
+        "Wang, G.; Sarkar, A.; Carbonetto, P.; Stephens, M.", 2020,
+        "A simple new approach to variable selection in regression, with application to genetic "
+        "fine mapping",
+        f"{_JRSSB}, 82, 1273–1300",
+    ),
+    "genomic control": Reference(
+        "Devlin, B.; Roeder, K.", 1999, "Genomic control for association studies",
+        "Biometrics, 55, 997–1004",
+    ),
+    "moderated variances": Reference(
+        "Smyth, G. K.", 2004,
+        "Linear models and empirical Bayes methods for assessing differential expression in "
+        "microarray experiments",
+        "Statistical Applications in Genetics and Molecular Biology, 3, Article 3",
+    ),
+    "Bayesian false discovery rate": Reference(
+        "Newton, M. A.; Noueiry, A.; Sarkar, D.; Ahlquist, P.", 2004,
+        "Detecting differential gene expression with a semiparametric hierarchical mixture method",
+        "Biostatistics, 5, 155–176",
+    ),
     "stability": Reference(
         "Meinshausen, N.; Bühlmann, P.", 2010, "Stability selection", f"{_JRSSB}, 72, 417–473"
     ),

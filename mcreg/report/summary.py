@@ -25,8 +25,13 @@ def as_json(result: Tables, folder: str | None) -> dict[str, Any]:
         return result.run | {"selected": to_json(result.selected), "folder": folder}
     name = result.command
     table = result.discoveries if isinstance(result, InferRecord) else result.tables[name]
-    rows = table.astype(object).where(table.notna(), None).to_dict("records")
-    return result.run | {name: rows, "folder": folder}
+    tables = {name: table}
+    if (signals := result.tables.get("signals")) is not None:
+        tables["signals"] = signals[signals["selected"]]
+    rows = {
+        k: t.astype(object).where(t.notna(), None).to_dict("records") for k, t in tables.items()
+    }
+    return result.run | rows | {"folder": folder}
 
 
 def as_text(result: Tables, folder: str | None, audience: Audience = Audience.COMMAND_LINE) -> str:
@@ -48,7 +53,7 @@ def body(result: Any) -> list[str]:
 
 body.register(CvRecord, fits.validation)
 body.register(CompareRecord, findings.comparison)
-body.register(InferRecord, effects.body)
+body.register(InferRecord, lambda result: effects.wording(result).body(result))
 body.register(StabilityRecord, findings.stability)
 body.register(StudyRecord, findings.study)
 
@@ -85,7 +90,7 @@ def _comparison(result: CompareRecord) -> dict[str, str]:
 
 @_analysis.register
 def _inference(result: InferRecord) -> dict[str, str]:
-    return _data(result) | effects.heading(result)
+    return _data(result) | effects.wording(result).heading(result)
 
 
 @_analysis.register

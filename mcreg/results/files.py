@@ -36,7 +36,7 @@ TABLES = {
     "fit": _OF_A_MODEL,
     "cv": _OF_A_MODEL,
     "compare": ("compare", "compare_folds", "compare_responses", "compare_predictions"),
-    "infer": ("effects", "predictors", "unresolved"),
+    "infer": ("signals", "effects", "predictors", "unresolved"),  # Only format 2 has the last.
     "stability": ("stability",),
     "study": ("study", "replicates"),
     "simulate": ("X", "Y", "X_test", "Y_test", "coefficients"),

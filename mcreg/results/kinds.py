@@ -78,6 +78,29 @@ class CompareRecord(Tables):
 
 class InferRecord(Tables):
     @property
+    def has_signals(self) -> bool:
+        """A result of format 2 has none. Its effects were tested after stepwise selection."""
+        return "signals" in self.tables
+
+    @property
+    def signals(self) -> pd.DataFrame:
+        """The lead of each selected signal, with the `members` of its set."""
+        table = self.tables["signals"][self.tables["signals"]["selected"]]
+        sizes = table.groupby("signal")["signal"].transform("size")
+        return table.assign(members=sizes).drop_duplicates("signal")
+
+    @property
+    def loci(self) -> pd.DataFrame:
+        """The strongest selected signal of each locus, with the number of its `responses`."""
+        signals = self.signals.sort_values("explained", ascending=False, kind="stable")
+        counts = signals.groupby("locus")["response"].transform("nunique")
+        return signals.assign(responses=counts).drop_duplicates("locus").sort_values("locus")
+
+    @property
+    def response_names(self) -> list[str]:
+        return self.tables["effects"]["response"].unique().tolist()
+
+    @property
     def discoveries(self) -> pd.DataFrame:
         return self.tables["effects"][self.tables["effects"]["selected"]]
 
@@ -85,11 +108,6 @@ class InferRecord(Tables):
     def tested(self) -> tuple[int, int]:
         """The numbers of predictors and of responses."""
         return self.run["tested"]["predictors"], self.run["tested"]["responses"]
-
-    @property
-    def by_least_squares(self) -> int:
-        """The number of responses that were regressed on all the predictors."""
-        return self.run["by_least_squares"]
 
     @property
     def independent_units(self) -> int:

@@ -41,9 +41,9 @@ _INDEXED = {"folds": "string", "plot_samples": "string"} | dict.fromkeys(_OF_NUM
 # The columns that are not real numbers, beside those that `PathFit` declares.
 _TEXT = (
     "fold", "predictor", "response", "method", "model", "metric", "rival_predictor",
-    "rival_response", "correlates",
+    "rival_response", "correlates", "chromosome",
 )  # fmt: skip
-_WHOLE = ("repeat", "n", "replicate", "differing")
+_WHOLE = ("repeat", "n", "replicate", "differing", "signal", "locus", "column")
 _TYPES = dict.fromkeys(_TEXT, "string") | dict.fromkeys(_WHOLE, "int64")
 _TYPES |= dict.fromkeys(("clear", "selected"), "bool")
 
@@ -147,7 +147,7 @@ def _read_table(stream: IO[bytes], name: str) -> pd.DataFrame:
     header = [clean(cell) for cell in next(csv.reader(codecs.iterdecode(stream, "utf-8-sig")))]
     indexed, known = _INDEXED.get(name), _TYPES | PathFit.COLUMN_TYPES
     types = [indexed or known.get(column, "double") for column in header]
-    labels = 2 if name == "compare_predictions" else 1
+    labels = {"compare_predictions": 2, "signals": 0}.get(name, 1)
     types[:labels], places = ["string"] * labels, [str(j) for j in range(len(header))]
     stream.seek(0)
     table = pyarrow.csv.read_csv(

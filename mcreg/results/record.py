@@ -65,6 +65,11 @@ class Tables:
         return {name: self.run["covariate_levels"].get(name) for name in names}
 
     @property
+    def response_names(self) -> list[str]:
+        """Those that a plot can be limited to."""
+        return []
+
+    @property
     def notices(self) -> list[Notice]:
         return [Notice(**each) for each in self.run["notice_details"]]
 
@@ -86,6 +91,10 @@ class Record(Tables):
     matrices: dict[str, Floats]  # such as the range of the training data
 
     validated = False  # whether its errors are out of fold
+
+    @property
+    def response_names(self) -> list[str]:
+        return self.schema.responses
 
     @property
     def path(self) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """The parts of inference agree with least squares, with formulas and with brute force."""
 
+from itertools import product
+
 import numpy as np
 import oracles
 import pytest
@@ -9,13 +11,14 @@ from scipy import stats
 from mcreg.data.dataset import Dataset
 from mcreg.data.scaling import Scaling
 from mcreg.data.storage import StoredMatrix
-from mcreg.inference import predictors
+from mcreg.inference import components, predictors
+from mcreg.inference.affected import _SHARES, _SLABS, affected
+from mcreg.inference.covariance import ErrorCovariance
 from mcreg.inference.effects import estimate_effects
-from mcreg.inference.multiplicity import q_values, simes
-from mcreg.inference.regression import Observations, Regression
-from mcreg.inference.rivals import RIVAL_GAIN, strongest_rival
-from mcreg.inference.saddlepoint import bootstrap_tail
-from mcreg.inference.whitening import Whitening
+from mcreg.inference.imputation import imputed
+from mcreg.inference.multiplicity import bayesian_q_values, q_values, simes
+from mcreg.inference.sandwich import as_normal, sandwich
+from mcreg.inference.whitening import Groups, Whitening
 from mcreg.parallel.workers import INLINE
 
 
@@ -34,78 +37,139 @@ def test_tall_data_give_least_squares(complicated):
     weights = rng.uniform(0.2, 5, 800) ** complicated
     y = 0.1 * x[:, :3] + z.sum(axis=1)[:, None] + rng.normal(size=(800, 3)) / np.c_[weights] ** 0.5
     y[rng.random(y.shape) < 0.2 * complicated] = np.nan
-    found = estimate_effects(Dataset.of(x, y, z, weights), INLINE)
+    found = estimate_effects(Dataset.of(x, y, z, weights), INLINE, background=False)
+    tests, units = found.conditional, found.units
     for k, seen in enumerate(~np.isnan(y.T)):
         root = np.sqrt(weights[seen])
         design = root[:, None] * np.c_[x, z, np.ones(800)][seen]
         b, se, df = least_squares(design, root * y[seen, k])
-        assert_allclose(found.estimate[:, k], b[:8], rtol=1e-7)
-        assert_allclose(found.se[:, k], se[:8], rtol=1e-7)
-        assert_allclose(found.margin[:, k], stats.t.ppf(0.975, df) * se[:8], rtol=1e-7)
-        t = np.abs(b / se)[:8]
-        assert_allclose(found.p[t < 1.9, k], 2 * stats.t.sf(t[t < 1.9], df), rtol=1e-6)
-        assert_allclose(stats.t.isf(found.p[:, k] / 2, df), t, rtol=0.03)
+        assert_allclose(((tests.estimate * units)[:, k] - b[:8]) / se[:8], 0, atol=0.002)
+        assert_allclose((tests.se * units)[:, k], se[:8], rtol=0.002)
+        assert_allclose((tests.margin * units)[:, k], stats.t.ppf(0.975, df) * se[:8], rtol=0.005)
+
+
+def test_nothing_jumps_at_ten_samples_for_each_predictor():
+    x, y = oracles.problem(n=122, p=12)
+    fewer, more = (
+        estimate_effects(Dataset.of(x[:n], y[:n]), INLINE).conditional for n in (119, 122)
+    )
+    assert np.median(np.abs(more.se / fewer.se - 1)) < 0.03
+
+
+def test_the_marginal_tests_are_those_of_simple_regressions():
+    x, y = oracles.problem(n=50, p=70)
+    y[:9, 0] = np.nan
+    found = estimate_effects(Dataset.of(x, y), INLINE).marginal.p
+    for j, k in product(range(70), range(2)):
+        seen = ~np.isnan(y[:, k])
+        assert found[j, k] == pytest.approx(stats.linregress(x[seen, j], y[seen, k]).pvalue)
 
 
 def test_balanced_groups_give_the_regression_of_their_means():
-    rng, groups = np.random.default_rng(1), np.arange(50).repeat(4)
-    x = rng.normal(size=(50, 2))
-    y = rng.normal(size=(50, 1))[groups] + rng.normal(size=(200, 1))
-    found = estimate_effects(Dataset.of(x[groups], y, groups=groups), INLINE)
-    b, se, df = least_squares(np.c_[x, np.ones(50)], y.reshape(50, 4).mean(axis=1))
-    assert_allclose(found.estimate[:, 0], b[:2], rtol=1e-7)
-    assert_allclose(found.se[:, 0], se[:2], rtol=1e-7)
-    assert_allclose(found.margin / found.se, stats.t.ppf(0.975, df))
+    rng, groups = np.random.default_rng(1), np.arange(200).repeat(4)
+    x = rng.normal(size=(200, 2))
+    y = rng.normal(size=(200, 1))[groups] + rng.normal(size=(800, 1))
+    found = estimate_effects(Dataset.of(x[groups], y, groups=groups), INLINE, background=False)
+    b, se, _ = least_squares(np.c_[x, np.ones(200)], y.reshape(200, 4).mean(axis=1))
+    assert_allclose((found.conditional.estimate * found.units)[:, 0], b[:2], rtol=1e-4)
+    assert_allclose((found.conditional.se * found.units)[:, 0], se[:2], rtol=0.1)
 
 
-def test_whitening_inverts_the_covariance_of_a_random_intercept():
+def test_whitening_inverts_the_covariance_of_random_effects():
     rng, groups = np.random.default_rng(2), np.array([0, 0, 1, 2, 1, 1, 3, 0])
     root, seen = rng.uniform(0.5, 2, 8), np.array([1, 1, 1, 1, 0, 1, 0, 1], bool)
-    matrix = Whitening(seen, root, groups, 3.0)(np.eye(8))
-    covariance = np.eye(8) + 3 * np.outer(root, root) * (groups[:, None] == groups)
+    whiten, random = (
+        Whitening.of(np.empty((8, 0)), Groups(groups, root, 3.0), seen),
+        rng.normal(size=(8, 2)),
+    )
+    whiten = whiten.with_random_effects(whiten(random))
+    covariance = (
+        np.eye(8) + 3 * np.outer(root, root) * (groups[:, None] == groups) + random @ random.T
+    )
+    matrix = whiten(np.eye(8))
     assert_allclose(matrix @ covariance @ matrix.T, np.diag(1.0 * seen), atol=1e-12)
+    assert_allclose(whiten.transposed(np.eye(8)), matrix.T, atol=1e-12)
 
 
-def test_the_saddlepoint_matches_resampling_where_the_normal_law_fails():
-    rng = np.random.default_rng(3)
-    z, errors = np.arange(60) < 4, np.exp(stats.norm.ppf((np.arange(60) + 0.5) / 60))
-    z, errors = stats.zscore(1.0 * z), stats.zscore(errors)
-    scores = rng.choice(errors, (200_000, 60)) @ z / np.sqrt(60)
-    for score in (3.0, 4.5):
-        resampled = (scores > score).mean()
-        assert resampled > 5 * stats.norm.sf(score)
-        tail = bootstrap_tail(z[:, None], errors[:, None], np.array([score]))
-        assert tail[0] == pytest.approx(resampled, rel=0.25)
+@pytest.mark.parametrize("n", [6, 60])
+def test_the_factored_covariance_is_the_shrunken_one(n):
+    rng = np.random.default_rng(n)
+    errors = rng.normal(size=(n, 9)) + 2 * rng.normal(size=(n, 1))
+    found = ErrorCovariance.of(errors, np.arange(n), errors[:0])
+    standardised = errors / found.sd
+    dense = (1 - found.floor) * standardised.T @ standardised / n + found.floor * np.eye(9)
+    assert_allclose(found.solve(np.eye(9)), np.linalg.inv(dense), atol=1e-9)
+    z, variances = rng.normal(size=9), rng.uniform(0, 5, 9)
+    weights = np.linalg.solve((dense + np.diag(variances))[1:, 1:], dense[0, 1:])
+    estimates, noise = found.given_the_others(z, variances)
+    assert_allclose([estimates[0], noise[0]], [z[0] - weights @ z[1:], 1 - weights @ dense[0, 1:]])
 
 
-def test_the_strongest_rival_is_the_one_that_refitting_finds():
-    kinds = set()
-    for seed in range(12):
-        x, y = oracles.problem(n=60, p=10, q=4, seed=seed)
-        x[:, 5] += seed % 2 * 2 * x[:, 0]
-        y[:, 0] += 3 * x[:, 0] + 2 * y[:, 1]
-        data = Dataset.of(x, y)
-        scaling, ones = Scaling(data, "both"), np.ones(60)
-        columns, y = predictors.Predictors(data, scaling, ones), scaling.targets(data)
-        response = Observations(columns, y, ones[:, None], ones, None).response(0)
-        fit = Regression(response, y, np.array([2]), np.array([1, 3]))
-        changes = [([], [])] + [([j], []) for j in range(3, 10)] + [([], [1]), ([], [3])]
-        t = []
-        for added, dropped in changes:
-            design = np.c_[x[:, [0, 2, *added]], y[:, np.setdiff1d([1, 3], dropped)], ones]
-            b, se, _ = least_squares(design, y[:, 0])
-            t.append(abs(b[0] / se[0]))
-        rival = strongest_rival(fit, columns.columns(np.array([0])), np.arange(3, 10))
-        expected = changes[np.argmin(t)] if t[0] ** 2 - min(t) ** 2 > RIVAL_GAIN else None
-        assert (rival and tuple(map(list, rival))) == expected
-        kinds.add(rival and rival[0].size)
-    assert kinds == {None, 0, 1}
+@pytest.mark.parametrize("seed", range(4))
+def test_expectation_propagation_is_close_to_enumeration(seed):
+    rng = np.random.default_rng(seed)
+    errors = rng.normal(size=(200, 4)) + rng.normal(size=(200, 1))
+    covariance = ErrorCovariance.of(errors, np.arange(200), errors[:0])
+    dense, z = np.linalg.inv(covariance.solve(np.eye(4))), errors[0] / 2**0.5 + [0, 0, 4, -6]
+    variances = np.array(list(product([0, *_SLABS], repeat=4)))
+    sizes = np.count_nonzero(variances, axis=1)
+    weights = ((_SHARES / _SLABS.size) ** sizes * (1 - _SHARES) ** (4 - sizes)).sum(axis=0)
+    weights *= [stats.multivariate_normal.pdf(z, cov=dense + np.diag(each)) for each in variances]
+    assert_allclose(affected(z, covariance)[0], weights @ (variances > 0) / weights.sum(), atol=0.1)
+
+
+@pytest.mark.parametrize("size", [1, 5])
+def test_the_sandwich_is_that_of_refitting(size):
+    rng, groups = np.random.default_rng(size), np.arange(60) // size
+    x, errors = rng.normal(size=(2, 60, 3))
+    ratios, _ = sandwich(x, errors, groups if size > 1 else None, 60)
+    for j, k in product(range(3), repeat=2):
+        own = x[:, j]
+        residuals = errors[:, k] - own * (own @ errors[:, k]) / (own @ own)
+        shares = np.bincount(groups, own**2)
+        expected = residuals @ residuals / 59 * shares @ (1 - shares / shares.sum())
+        assert ratios[j, k] == pytest.approx(
+            np.sum(np.bincount(groups, own * residuals) ** 2) / expected
+        )
+
+
+def test_t_as_a_normal_deviate():
+    t, df = np.meshgrid([2.0, 4, 7], [10, 40, 400])
+    assert_allclose(as_normal(t**2, df) ** 0.5, stats.norm.isf(stats.t.sf(t, df)), rtol=0.02)
+
+
+def test_a_gap_gets_its_conditional_mean():
+    rng = np.random.default_rng(5)
+    x = rng.normal(size=(20_000, 3)) + rng.normal(size=(20_000, 1))
+    x[0, 0] = x[1, :2] = np.nan
+    data = Dataset.of(x, x[:, 2:])
+    filled = imputed(data, Scaling(data, "both"), np.ones(20_000)).toarray()[:2, 0] * 2**0.5
+    assert_allclose(filled, [x[0, 1:].sum() / 3, x[1, 2] / 2], atol=0.04)
+
+
+def test_subspace_iteration_finds_the_leading_components(monkeypatch):
+    rng = np.random.default_rng(6)
+    x = rng.normal(size=(80, 300)) + rng.normal(size=(80, 3)) @ rng.normal(size=(3, 300))
+    columns = estimate_effects(Dataset.of(x, rng.normal(size=(80, 1))), INLINE).x
+    exact = (
+        np.linalg.svd(
+            stats.zscore(x) / np.sqrt((np.corrcoef(x.T) ** 32).sum(axis=0)), compute_uv=False
+        )
+        ** 2
+    )
+    assert_allclose(components.Components.of(columns).values, exact[:79], rtol=1e-3)
+    monkeypatch.setattr(components, "_MOST", 20)
+    found = components.Components.of(columns)
+    assert_allclose(found.values[:3], exact[:3], rtol=1e-3)
+    assert found.spectrum.sum() == pytest.approx(exact.sum(), rel=1e-3)
 
 
 def test_the_corrections_for_many_tests():
     p = np.random.default_rng(4).random((5, 7)) ** 3
     assert_allclose(q_values(p.ravel()), stats.false_discovery_control(p.ravel()))
     assert_allclose(simes(p), (np.sort(p) * 7 / np.arange(1, 8)).min(axis=1))
+    false = np.array([0.1, 0, 0, 0, 0.5, 1, 0.1])
+    assert_allclose(bayesian_q_values(false), [0.05, 0, 0, 0, 0.25, 1, 0.05])
 
 
 @pytest.mark.parametrize("n", [40, 200])
@@ -114,8 +178,9 @@ def test_results_follow_the_units(n):
     units = np.geomspace(1e-6, 1e6, 12)
     plain = estimate_effects(Dataset.of(x, y), INLINE)
     scaled = estimate_effects(Dataset.of((x + 5) * units, 1e3 * y - 7), INLINE)
-    assert_allclose(scaled.estimate * units[:, None] / 1e3, plain.estimate, rtol=1e-6)
-    assert_allclose(scaled.p, plain.p, rtol=1e-5)
+    own, expected = (each.conditional.estimate * each.units for each in (scaled, plain))
+    assert_allclose(own * units[:, None] / 1e3, expected, rtol=1e-6)
+    assert_allclose(scaled.conditional.p, plain.conditional.p, rtol=1e-5)
 
 
 @pytest.mark.parametrize("n", [40, 200])
@@ -133,5 +198,6 @@ def test_any_storage_is_read_in_blocks(n, monkeypatch):
     monkeypatch.setattr(predictors, "_BLOCK_CELLS", 1)
     monkeypatch.setattr(predictors, "_BLOCK_COLUMNS", 5)
     parts = estimate_effects(Dataset.of(Minimal(), y), INLINE)
-    assert_allclose(parts.estimate, whole.estimate, rtol=1e-7)
-    assert_allclose(parts.p, whole.p, rtol=1e-6)
+    assert_allclose(parts.conditional.estimate, whole.conditional.estimate, rtol=1e-7)
+    assert_allclose(parts.conditional.p, whole.conditional.p, rtol=1e-6)
+    assert_allclose(parts.probabilities, whole.probabilities, atol=1e-7)

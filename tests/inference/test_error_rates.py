@@ -6,7 +6,7 @@ import pytest
 import mcreg
 from mcreg.data.dataset import Dataset
 from mcreg.inference.effects import estimate_effects
-from mcreg.inference.multiplicity import q_values
+from mcreg.inference.multiplicity import bayesian_q_values
 from mcreg.parallel.workers import workers
 
 DRAWS = 20
@@ -26,6 +26,12 @@ def repeated_measures(rng, x, noise):
     groups = np.arange(len(x)) // 4
     x[:, ::2], noise[:] = x[groups, ::2], noise[groups] + 0.4 * noise[::-1]
     return {"groups": groups}
+
+
+def drifting_visits(rng, x, noise):
+    for each in (x, noise):
+        each[:] = each.reshape(-1, 4, each.shape[1]).cumsum(axis=1).reshape(each.shape)
+    return {"groups": np.arange(len(x)) // 4}
 
 
 def sampling_weights(rng, x, noise):
@@ -71,8 +77,9 @@ def outcome(x, y, b, **columns):
     """The effects that are selected at a rate of 0.1, and those that their interval covers."""
     with workers(1, quiet=True) as inline:
         found = estimate_effects(Dataset.of(x, y, **columns), inline)
-    selected = q_values(found.p.ravel()).reshape(b.shape) <= 0.1
-    return selected, ~(np.abs(found.estimate - b) > found.margin)
+    tests = found.conditional
+    selected = bayesian_q_values(1 - found.probabilities * (tests.p < 0.05)) <= 0.1
+    return selected, np.abs(tests.estimate - b / found.units) <= tests.margin
 
 
 def false_share(selected, b):
@@ -89,7 +96,8 @@ def consistent_with(rate, values):
     "alter",
     [
         normal, correlated_predictors, repeated_measures, sampling_weights, inverse_variances,
-        gaps, confounding, heavy_tails, rare_predictors, samples_of_many_sizes,
+        drifting_visits, gaps, confounding,
+        heavy_tails, rare_predictors, samples_of_many_sizes,
     ],
 )  # fmt: skip
 def test_error_rates(alter, n, p):
@@ -121,6 +129,66 @@ def test_ignoring_groups_would_inflate_significance():
     columns = repeated_measures(rng, x, noise)
     assert outcome(x, noise, b)[0].sum() > 5
     assert not outcome(x, noise, b, **columns)[0].any()
+
+
+def hidden_batches(rng, x, noise):
+    confounding(rng, x, noise)
+
+
+def relatedness(rng, x, noise):
+    x += rng.normal(size=(12, x.shape[1]))[np.arange(len(x)) % 12]
+    noise += x @ rng.normal(size=(x.shape[1], noise.shape[1])) / np.sqrt(2 * x.shape[1])
+
+
+@pytest.mark.parametrize("alter", [hidden_batches, relatedness])
+def test_the_background_prevents_false_alarms(alter):
+    alarms = {"auto": 0, "none": 0}
+    for seed in range(10):
+        x, noise = np.hsplit(np.random.default_rng(seed).normal(size=(150, 310)), [300])
+        alter(np.random.default_rng([1, seed]), x, noise)
+        for background in alarms:
+            alarms[background] += len(mcreg.infer(x, noise, background=background, jobs=1).loci) > 0
+    assert alarms["auto"] <= 3 and alarms["none"] >= 8
+
+
+@pytest.mark.parametrize("q", [1, 12])
+def test_the_background_does_not_absorb_linked_blocks(q):
+    rng = np.random.default_rng(q)
+    x = rng.normal(size=(200, 40))
+    y = x[:, :3] @ rng.choice([-0.9, 0.9], (3, q)) + rng.normal(size=(200, q))
+    signals = mcreg.infer(np.c_[x, x[:, :3].repeat(7, axis=1)], y).signals
+    assert (signals["members"] == 8).sum() == 3 * q
+
+
+@pytest.mark.parametrize(("p", "real"), [(6, 6), (50, 20)])
+def test_many_clear_effects_are_no_background(p, real):
+    rng = np.random.default_rng(p)
+    x = rng.normal(size=(1000, p))
+    y = x[:, :real] @ rng.choice([-0.3, 0.3], (real, 3)) + rng.normal(size=(1000, 3))
+    assert (
+        mcreg.infer(x, y).discoveries["predictor"].isin([f"x{j + 1}" for j in range(real)]).sum()
+        == 3 * real
+    )
+
+
+def test_a_neighbour_gets_no_credit_for_an_imputed_predictor():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(3000, 8))
+    x[:, 4:] = 0.8 * x[:, :4] + 0.6 * x[:, 4:]
+    y = x[:, :3] + 0.5 * rng.normal(size=(3000, 3))
+    found = mcreg.infer(
+        np.where(rng.random(x.shape) < 0.1, np.nan, x), y, impute="mean"
+    ).discoveries
+    assert sorted(found["predictor"] + found["response"]) == ["x1y1", "x2y2", "x3y3"]
+
+
+def test_a_large_effect_of_a_rare_predictor_is_found():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(200, 50)), rng.normal(size=(200, 3))
+    x[:, 0] = np.arange(200) < 4
+    y[:, 0] += 10 * x[:, 0]
+    found = mcreg.infer(x, y).discoveries.iloc[0]
+    assert found["predictor"] == "x1" and found["lower"] < 10 < found["upper"]
 
 
 def test_shared_noise_raises_the_power():
@@ -158,7 +226,7 @@ def test_two_rare_predictors_cannot_turn_one_outlier_into_a_discovery():
     x, y = rng.normal(size=(100, 30)), rng.normal(size=(100, 1))
     x[:, :2], y[0] = 0, 30
     x[:2, 0] = x[1, 1] = 1
-    assert mcreg.infer(x, y).tables["effects"].query("predictor == 'x2'")["p"].item() >= 0.01
+    assert mcreg.infer(x, y).signals.empty
 
 
 def test_rounding_error_is_no_effect():
@@ -166,3 +234,20 @@ def test_rounding_error_is_no_effect():
     x[:, 1] = x[:, 0] + 0.1 * x[:, 1]
     effects = mcreg.infer(x, x[:, :1] + x[:, 2:3]).tables["effects"]
     assert set(effects.query("selected")["predictor"]) == {"x1", "x3"}
+
+
+def test_a_noisy_predictor_of_many_responses_is_found():
+    """Its measurement error reaches the responses through the same effects, as shared noise."""
+    rng, b = np.random.default_rng(0), np.zeros((200, 48))
+    b[:4] = np.kron(np.eye(4), rng.choice([-2, 2], 12))
+    true = rng.normal(size=(100, 200))
+    y = true @ b + 1.7 * rng.normal(size=(100, 48))
+    loci = mcreg.infer(true + 0.8 * rng.normal(size=true.shape), y).loci
+    assert set(loci.query("responses >= 10")["predictor"]) == {"x1", "x2", "x3", "x4"}
+
+
+def test_far_more_responses_than_samples():
+    rng, b = np.random.default_rng(0), 0.8 * np.eye(40)[:, np.arange(800) % 40]
+    x = rng.normal(size=(50, 40))
+    selected = outcome(x, x @ b + rng.normal(size=(50, 800)) + rng.normal(size=(50, 1)), b)[0]
+    assert false_share(selected, b) < 0.1 and selected[b != 0].mean() > 0.3

@@ -24,7 +24,23 @@ def test_the_tables(n):
     x["rare"] = 1.0 * (np.arange(n) < 3)
     result = mcreg.infer(x, y, fdr=0.05)
     table, predictors = result.tables["effects"], result.tables["predictors"]
-    assert ",".join(table) == "predictor,response,estimate,se,lower,upper,standardised,p,q,selected"
+    assert ",".join(table) == (
+        "predictor,response,estimate,se,lower,upper,standardised,p,q,selected,signal,marginal_p,"
+        "marginal_q"
+    )
+    excludes_zero = table["lower"] * table["upper"] > 0
+    assert excludes_zero.equals(table["p"] < 0.05) and excludes_zero[table["selected"]].all()
+    signals = result.tables["signals"]
+    assert (
+        ",".join(signals)
+        == "signal,predictor,response,probability,q,selected,locus,estimate,explained"
+    )
+    assert signals.groupby("predictor")["locus"].nunique().max() == 1
+    alone = result.signals.query("members == 1").merge(
+        table, on=["signal", "predictor", "response"]
+    )
+    assert len(alone) and alone["estimate_x"].equals(alone["estimate_y"])
+    assert alone["explained"].to_numpy() == pytest.approx(alone["standardised"] ** 2)
     assert len(table) == 13 * 4 and table["p"].is_monotonic_increasing
     assert table["selected"].equals(table["q"] <= 0.05)
     assert (table["upper"] - table["estimate"]).to_numpy() == pytest.approx(
@@ -39,21 +55,63 @@ def test_the_tables(n):
 
 @SIZES
 @pytest.mark.parametrize("difference", [0, 0.02])
-def test_twins_are_named_and_neither_is_credited(n, difference):
+def test_twins_share_a_credible_set(n, difference):
     x, y = oracles.frames(n=n)
     x["twin"] = x["x4"] + difference * np.random.default_rng(1).normal(size=n)
     y["y1"] += 2 * x["x4"]
     result = mcreg.infer(x, y)
     twins = effects_of(result).loc[[("x4", "y1"), ("twin", "y1")]]
     assert not twins["selected"].any()
-    assert (twins["upper"] - twins["lower"] > 2).all()
-    unresolved = result.tables["unresolved"].query("response == 'y1'").iloc[0]
-    assert {unresolved["predictor"], unresolved["rival_predictor"]} == {"x4", "twin"}
+    members = result.tables["signals"].query("response == 'y1' and predictor in ('x4', 'twin')")
+    assert len(members) == 2 and members["signal"].nunique() == 1 and members["selected"].all()
+    assert members["estimate"].to_numpy() == pytest.approx(2, abs=0.4)
+    assert (twins["lower"] < 0).any() and (twins["signal"] == members["signal"].iloc[0]).all()
     assert result.tables["predictors"].set_index("predictor")["correlates"]["x4"] == "twin"
-    assert f"{unresolved['p_alone']:.2g}" in result.summary().split("Unresolved")[1]
-    if difference:
-        labels = [label.get_text() for label in result.plot().axes[0].get_yticklabels()]
-        assert f"{unresolved['predictor']} → y1" in labels
+
+
+def test_one_predictor_that_acts_on_many_responses_is_one_locus():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(150, 200)), rng.normal(size=(150, 20)) + rng.normal(size=(150, 1))
+    y[:, :12] += 0.8 * x[:, [7]]
+    result = mcreg.infer(x, y)
+    assert result.loci[["predictor", "responses"]].to_numpy().tolist() == [["x8", 12]]
+    assert "12 signals at 1 locus" in result.summary()
+
+
+def test_a_lower_rate_gets_larger_sets():
+    x, y = oracles.frames(n=100)
+    y["y1"] += 2 * x["x4"]
+    x = x.assign(**{f"near{k}": x["x4"] + 0.001 * np.cos(k * np.arange(100)) for k in range(1, 40)})
+    assert mcreg.infer(x, y, fdr=0.005).signals["members"].max() > 30
+
+
+@pytest.mark.parametrize(("n", "p", "others"), [(100, 6, 0), (100, 6, 4), (40, 90, 0)])
+def test_predictors_that_add_up_to_a_constant(n, p, others):
+    rng = np.random.default_rng(0)
+    x = np.c_[(100 * rng.dirichlet(np.full(p, 5), n)).round(2), 50 * rng.normal(size=(n, others))]
+    y = rng.normal(size=(n, 2))
+    notice = mcreg.infer(x, y).notice("constant_sum")
+    assert len(notice.fields["names"]) == p and f"--ignore x{p}" in notice.text()
+    if p < n:
+        assert not mcreg.infer(x, y, ignore=f"x{p}").notice("constant_sum")
+
+
+def test_the_manhattan_plot_follows_the_map():
+    x, y = oracles.frames(n=80)
+    sheet = pd.DataFrame(
+        {
+            "predictor": [*x, "spare"],
+            "chromosome": ["X", "10", "2"] * 4 + ["2"],
+            "position": np.arange(13),
+        }
+    )
+    result = mcreg.infer(x, y, predictors=sheet, out="out")
+    for each in (result, mcreg.load("out")):
+        axes = each.plot(kind="manhattan", responses="y1").axes[0]
+        ticks = sorted((label.get_position(), label.get_text()) for label in axes.get_xticklabels())
+        assert [text for _, text in ticks] == ["2", "10", "X"]
+    marked = result.plot(kind="heatmap").axes[0].collections[0].get_offsets()
+    assert len(marked) == len(result.signals.drop_duplicates(["locus", "response"]))
 
 
 @pytest.mark.parametrize(("n", "warned"), [(40, True), (80, False)])
@@ -79,10 +137,10 @@ def test_constant_scarce_and_exact_variables(n):
     table = effects_of(result)
     untested = table.query("predictor == 'flat' or response in ('level', 'scarce')")
     assert untested["estimate"].isna().all() and (untested["q"] == 1).all()
-    assert table.drop(untested.index).notna().all(axis=None)
+    assert table.drop(untested.index).drop(columns="signal").notna().all(axis=None)
     exact = table.query("response == 'exact' and selected")["estimate"].droplevel(1)
     assert exact.to_dict() == pytest.approx({"x5": 2, "x6": -1})
-    assert "of 60 effects" in result.summary() and "Not tested" in result.summary()
+    assert result.tested == (12, 5) and "Not tested" in result.summary()
 
 
 @pytest.mark.parametrize("shape", [(6, 1, 1), (6, 30, 9), (8, 2, 40), (30, 1, 1), (12, 5, 2)])
@@ -111,7 +169,7 @@ def test_an_unpenalised_predictor_is_always_adjusted_for():
     sheet = pd.DataFrame({"predictor": x.columns, "penalty_factor": 0.0})
     found = effects_of(mcreg.infer(x, y[["y1"]], predictors=sheet)).droplevel(1)
     slopes = np.linalg.lstsq(np.c_[x, np.ones(60)], y["y1"], rcond=None)[0][:-1]
-    assert found["estimate"][x.columns].to_numpy() == pytest.approx(slopes)
+    assert found["estimate"][x.columns].to_numpy() == pytest.approx(slopes, abs=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -144,5 +202,5 @@ def test_the_folder(run, here, monkeypatch):
     listed = json.loads(run("summary mcreg-infer --json").stdout)["infer"]
     assert len(listed) == fresh.tables["effects"]["selected"].sum() > 0
     page = loaded.report()
-    assert page.count("<img") == 2 and "=&lt;b&gt;$x$" in page and "=<b>" not in page
+    assert page.count("<img") == 4 and "=&lt;b&gt;$x$" in page and "=<b>" not in page
     assert "holds no fitted model" in run("coef mcreg-infer", 2).stderr

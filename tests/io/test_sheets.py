@@ -56,7 +56,7 @@ def test_bad_sample_sheets(sheet, message):
 @pytest.mark.parametrize(
     ("sheet", "message"),
     [
-        ({"predictor": ["x1"], "factor": [2]}, "needs the column 'predictor', and one or both"),
+        ({"predictor": ["x1"], "factor": [2]}, "needs the column 'predictor', and any of"),
         ({"predictor": ["x1"], "Penalty factor": [2], "error_var": [1]}, "spelt so"),
         ({"Predictor": ["x1"], "PENALTY_FACTOR": [None]}, "a value is missing"),
         ({"predictor": ["x9"], "penalty_factor": [2]}, "'x9', which X has no predictor for"),

@@ -5,6 +5,9 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from mcreg.data.schema import Schema
 from mcreg.errors import InputError, count, listing
 from mcreg.io.log import Log
@@ -21,6 +24,17 @@ def with_variants(schema: Schema, variants: list[Variant | None]) -> Schema:
         schema, counted_alleles=counted, other_alleles=other, variant_ids=ids,
         variant_positions=positions,
     )  # fmt: skip
+
+
+def genome_map_of(found: Variables) -> pd.DataFrame | None:
+    """The chromosome and the position of each variable, if PLINK's files give them."""
+    if not all(each and each.position for each in found.variants):
+        return None
+    chromosomes, _, positions = zip(
+        *(each.position.rpartition(":") for each in filter(None, found.variants)), strict=True
+    )
+    places = pd.to_numeric(np.array(positions), errors="coerce").astype(float)
+    return pd.DataFrame({"chromosome": chromosomes, "position": places}, list(found.columns))
 
 
 def match_variants(

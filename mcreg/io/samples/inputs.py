@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from mcreg.arrays import Floats, Ints
 from mcreg.data.covariates import Term, independent
@@ -20,7 +21,7 @@ from mcreg.io.headings import made_unique
 from mcreg.io.limits import with_limits_filled
 from mcreg.io.log import Log
 from mcreg.io.samples.alignment import Alignment, Sheets
-from mcreg.io.samples.alleles import with_variants
+from mcreg.io.samples.alleles import genome_map_of, with_variants
 from mcreg.io.samples.codes import check_codes, check_covariate_codes
 from mcreg.io.samples.ids import Side
 from mcreg.io.samples.integer_columns import require_no_ids
@@ -49,6 +50,7 @@ class Inputs:
     sheet: SampleSheet
     sides: list[Side]  # X and Y
     log: Log
+    genome_map: pd.DataFrame | None  # each predictor's chromosome and position
 
     @property
     def naming(self) -> Side:
@@ -96,13 +98,12 @@ def read_inputs(x_source: Any, y_source: Any, files: InputOptions, sheets: Sheet
     weights = joined.sheet.weights(name) if (name := sheets.name("weights")) else np.ones(len(x))
     terms, levels, z, plans["samples"] = _covariates(joined.sheet, sheets, weights, files, log)
     groups, foldid = _groups_and_folds(joined.sheet, sheets)
-    factors: Floats = np.ones(x.shape[1])
-    variances = None
+    factors, variances, genome_map = None, None, genome_map_of(predictors)
     if sheets.predictors is not None:
-        table, factors, variances = read_predictor_sheet(
-            sheets.predictors, list(predictors.columns), files
-        )
-        log.read("predictors", table, ", ".join(table.form))
+        own = read_predictor_sheet(sheets.predictors, list(predictors.columns), files)
+        log.read("predictors", own.table, ", ".join(own.table.form))
+        factors, variances = own.penalty_factors, own.error_variances
+        genome_map = genome_map if own.genome_map is None else own.genome_map
 
     names = list(predictors.columns), list(responses.columns)
     schema = Schema(*names, terms, levels, x_side.ids.name, plans=plans)
@@ -110,7 +111,7 @@ def read_inputs(x_source: Any, y_source: Any, files: InputOptions, sheets: Sheet
     if groups is not None:  # Replicates share an id, and the results need a name for each row.
         samples = made_unique(samples)
     data = Dataset.of(x, y, z, weights, factors, variances, groups)
-    return Inputs(data, schema, samples, foldid, joined.sheet, joined.sides, log)
+    return Inputs(data, schema, samples, foldid, joined.sheet, joined.sides, log, genome_map)
 
 
 def _variables(

@@ -49,17 +49,33 @@ KINDS = {
         "each method's test error, and its difference from the best",
         ("compare",),
     ),
+    "heatmap": Kind(
+        "loci:heatmap",
+        "Loci",
+        "the effect of each locus on each response",
+        ("infer",),
+        ("responses",),
+    ),
+    "manhattan": Kind(
+        "loci:manhattan",
+        "Evidence along the predictors",
+        "each predictor's marginal p-value, with the credible sets marked",
+        ("infer",),
+        ("responses",),
+    ),
     "effects": Kind(
         "effects:intervals",
         "Leading effects",
         "the standardised effects with the smallest p-values, and their 95% intervals",
         ("infer",),
+        ("responses",),
     ),
     "qq": Kind(
         "effects:quantiles",
         "p-values",
         "the p-values, which would lie on or below the line if there were no effects",
         ("infer",),
+        ("responses",),
     ),
     "stability": Kind(
         "findings:stability",

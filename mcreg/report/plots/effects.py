@@ -1,12 +1,10 @@
-"""The plots of `infer`."""
+"""The plots of single effects."""
 
 from __future__ import annotations
 
 import numpy as np
-import pandas as pd
 
 from mcreg.errors import InputError
-from mcreg.report.effects import UNRESOLVED
 from mcreg.report.plots.drawing import COLOURS, GREY, panels
 from mcreg.report.plots.labels import shortened
 from mcreg.report.plots.rendering import Plot
@@ -17,28 +15,19 @@ _POINTS = 2_000
 
 
 def intervals(subject: Subject) -> Plot:
-    """A forest plot of the leading effects, standardised so that they share an axis.
-
-    The strongest unresolved effects come last, since their own p-values would hide them.
-    """
-    table, unresolved = (subject.result.tables[name] for name in ("effects", "unresolved"))
-    chosen, table = table["selected"].sum(), table[table["estimate"].abs() > 0]
-    keys = ["predictor", "response"]
-    contested = unresolved[keys].head(UNRESOLVED).merge(table, on=keys)
-    leading = table.head(_LINES - len(contested))
-    table = pd.concat([leading.assign(unresolved=False), contested.assign(unresolved=True)])
-    table = table.drop_duplicates(keys, keep="last", ignore_index=True)
+    """A forest plot of the leading effects, standardised so that they share an axis."""
+    table = subject.of_responses(subject.result.tables["effects"])
+    chosen, table = table["selected"].sum(), table[table["estimate"].abs() > 0].head(_LINES)
     if table.empty:
         raise InputError("No effect could be estimated.")
     margins = (table["upper"] - table["estimate"]) * table["standardised"] / table["estimate"]
     figure, (axes,) = panels(1, 1, 6.2, 1.4 + 0.16 * max(len(table), 5))
-    for own, marker, colour, face in (
-        (table["selected"], "o", COLOURS[0], COLOURS[0]),
-        (~(table["selected"] | table["unresolved"]), "o", GREY, "white"),
-        (table["unresolved"], "D", COLOURS[1], "white"),
+    for own, colour, face in (
+        (table["selected"], COLOURS[0], COLOURS[0]),
+        (~table["selected"], GREY, "white"),
     ):
         axes.errorbar(
-            table["standardised"][own], np.flatnonzero(own), xerr=margins[own], fmt=marker,
+            table["standardised"][own], np.flatnonzero(own), xerr=margins[own], fmt="o",
             ms=4, lw=1, color=colour, mfc=face,
         )  # fmt: skip
     axes.axvline(0, color="black", lw=0.8, zorder=0)
@@ -46,14 +35,12 @@ def intervals(subject: Subject) -> Plot:
     axes.set_yticks(range(len(table)), list(map(" → ".join, zip(*labels, strict=True))), fontsize=7)
     axes.set(ylim=(len(table) - 0.4, -0.6), xlabel="Standardised effect, with its 95% interval")
     figure.title = f"The {len(table)} leading effects. In all, selected (●): {chosen:,}"
-    if len(unresolved):
-        figure.title += f"; unresolved (◇): {len(unresolved):,}"
     return figure
 
 
 def quantiles(subject: Subject) -> Plot:
     """A quantile plot of the p-values, thinned where the points are dense."""
-    table = subject.result.tables["effects"].dropna()
+    table = subject.of_responses(subject.result.tables["effects"]).dropna(subset="estimate")
     if table.empty:
         raise InputError("No effect could be estimated.")
     ranks = np.unique(np.geomspace(1, len(table), _POINTS).round().astype(int))

@@ -36,8 +36,9 @@ class Subject:
 
     def __post_init__(self) -> None:
         """Refuse at once what would be wrong for every kind of plot."""
-        if self.responses and (absent := set(self.responses) - set(self.record.schema.responses)):
-            known = listing(self.record.schema.responses, 10)
+        names = self.responses and (self.result.response_names or self.record.response_names)
+        if names and (absent := set(self.responses or ()) - set(names)):
+            known = listing(names, 10)
             raise InputError(
                 f"--responses names {listing(sorted(absent))}, but the result has {known}."
             )
@@ -45,6 +46,10 @@ class Subject:
             look_up(self.record, self.choice)
         elif self.choice.axes:
             matching_rows(self.record.path, self.choice)
+
+    def of_responses(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The rows of a table that concern the responses to show."""
+        return table[table["response"].isin(self.responses)] if self.responses else table
 
     @property
     def options(self) -> set[str]:
@@ -101,8 +106,7 @@ class Subject:
     @property
     def by_response(self) -> pd.DataFrame:
         """The selected model's accuracy for the responses to show."""
-        table = self.record.by_response
-        return table[table["response"].isin(self.response_names)]
+        return self.of_responses(self.record.by_response)
 
     def most_panels(self, default: int) -> int:
         """Return how many responses may have a panel each. Named responses get more room."""

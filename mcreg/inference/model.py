@@ -1,0 +1,77 @@
+"""The model of `infer`: Y = XB + a dense background + errors, with B a sum of a few signals.
+
+A signal is the effect of one predictor on one response, or its effects on many. A `Fit` holds the
+signals, and `Errors` holds what the residuals of a fit show about the rest of the model.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mcreg.arrays import Floats, Ints
+from mcreg.inference.background import Background
+from mcreg.inference.components import Components
+from mcreg.inference.covariance import ErrorCovariance
+from mcreg.inference.observations import Observations
+from mcreg.inference.predictors import Predictors, squares
+from mcreg.inference.sandwich import TINY, Inflation, moderated, sandwich
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Each signal is represented by its lead, which is its most probable predictor."""
+
+    b: Floats  # the leads' effects, on the standardised data
+    certain: Floats  # the same, times their probabilities under a prior that expects one signal
+    shared: Ints  # the leads that act on all responses
+    singles_expected: float  # the numbers of signals of each kind that the prior expects
+    shared_expected: float
+
+
+@dataclass(frozen=True)
+class Errors:
+    x: Predictors  # whitened for the groups, the covariates and the background
+    covariance: ErrorCovariance
+    lengths: Floats  # each predictor's sum of squares
+    products: Floats  # X'R, with the residuals R in units of their SD
+    score_variances: Floats  # of each column of R times the inverse correlation matrix
+    shared_variances: Floats  # of each predictor's products, over its sum of squares
+    inflation: Inflation
+    free: float  # the share of a predictor that the other responses' residuals do not fit
+
+
+@dataclass(frozen=True)
+class Problem:
+    data: Observations
+    components: Components
+    information: Floats  # as `Observations.information` gives it
+    has_background: bool
+
+    def background(self, fit: Fit | None) -> Background:
+        """Doubtful signals stay in the residuals, since a background can mimic them."""
+        data = self.data
+        if fit is None or not self.has_background:
+            return Background.none(self.components, data.y.shape[1])
+        residuals = data.whitening(data.residuals(fit.certain))
+        return Background.of(self.components, residuals, data.whitening.df, data.units)
+
+    def errors(self, fit: Fit, background: Background) -> Errors:
+        data, (n, p), q = self.data, self.data.x.shape, fit.b.shape[1]
+        whiten = data.whitening.with_variances(self.components.vectors, background.variances)
+        x, residuals = data.x.whitened(whiten), whiten(data.residuals(fit.b))
+        covariance = ErrorCovariance.of(residuals, data.units, background.batches)
+        scores = covariance.solve(residuals := residuals / covariance.sd)
+        lengths, units, (products, ratios) = np.empty(p), np.empty((p, 1)), np.empty((2, p, q))
+        for span, block in x.blocks():
+            lengths[span], products[span] = squares(block) + TINY, block.T @ residuals
+            ratios[span], units[span] = sandwich(block, scores, data.group_numbers, n)
+        df = np.maximum(whiten.df - np.count_nonzero(fit.b, axis=0), 1)
+        inflation = moderated(ratios, units, n, np.minimum(df, data.most_df()))
+        score_variances = np.maximum(squares(scores), 1) / df * background.control
+        shared_variances = inflation.ratio.mean(axis=1) * np.mean(n / df * background.control)
+        return Errors(
+            x, covariance, lengths, products, score_variances, shared_variances, inflation,
+            covariance.free_share(whiten.df),
+        )  # fmt: skip

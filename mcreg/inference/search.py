@@ -1,0 +1,130 @@
+"""The search for the signals.
+
+A sweep estimates the background and the errors' distribution from the residuals. It then takes out
+each lead and puts in the most probable of its rivals, and adds any signal that is more probable
+than not. The first sweeps expect many signals, since the errors' covariance would otherwise absorb
+them. The later ones estimate their number, by empirical Bayes.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.special import expit
+
+from mcreg.arrays import Floats
+from mcreg.inference.evidence import ALL, Evidence, Place
+from mcreg.inference.model import Fit, Problem
+
+SWEEPS, _OPTIMISTIC_SWEEPS = 8, 4
+_OPTIMISTIC_EFFECTS = 8  # for each response
+_PROMISING = -2  # A place with lower log odds is not tried, even with its rivals.
+_SHARED_TRIES = 10
+_SAMPLES_PER_SINGLE, _SAMPLES_PER_SHARED = 4, 6  # These limit the size of a response's model.
+_EM_STEPS = 50
+_TIE = 1e-6  # Log odds that differ by less are those of identical predictors.
+_OWN_SUPPORT = (
+    2  # So many signals are not counted, or a few chance ones would vouch for each other.
+)
+
+
+def start(problem: Problem) -> Fit:
+    """A linked block is a component too, so its signal is fitted before any background."""
+    p, q = problem.information.shape
+    fit = Fit(np.zeros((p, q)), np.zeros((p, q)), np.empty(0, int), _OPTIMISTIC_EFFECTS * q, 1.0)
+    search = _Search(problem, fit, with_background=False)
+    for _ in range(_OPTIMISTIC_EFFECTS):
+        if not search.add_promising(only_local=True):
+            break
+    return search.fit(fit.singles_expected, fit.shared_expected)
+
+
+def sweep(problem: Problem, fit: Fit, number: int) -> Fit:
+    search = _Search(problem, fit, with_background=True)
+    search.revisit()
+    while search.add_promising():
+        pass
+    search.evidence.refit()
+    if number < _OPTIMISTIC_SWEEPS:
+        return search.fit(fit.singles_expected, fit.shared_expected)
+    return search.fit(search.singles_expected(), max(len(search.evidence.shared), 0.5))
+
+
+class _Search:
+    def __init__(self, problem: Problem, fit: Fit, with_background: bool) -> None:
+        errors = problem.errors(fit, problem.background(fit if with_background else None))
+        self.evidence = Evidence(errors, fit, problem.information)
+        self._df, self._forced = errors.x.whiten.df, set(problem.data.forced.tolist())
+        self._weights = problem.components.weights
+        self._odds: dict[Place, float] = {}  # of each lead and its rivals, when it last entered
+        for j in sorted(self._forced):
+            self.evidence.add(j, ALL)
+
+    def revisit(self) -> None:
+        for lead in self.evidence.leads():
+            if lead[0] not in self._forced and self.evidence.has(*lead):
+                self.evidence.remove(*lead)
+                self._add_best_rival(lead)
+
+    def add_promising(self, only_local: bool = False) -> bool:
+        """Try the best place of each response, and the best shared signals."""
+        evidence = self.evidence
+        single, shared = (
+            evidence.all_single_odds(),
+            evidence.shared_odds(np.arange(len(evidence.b))),
+        )
+        single[:, np.count_nonzero(evidence.b, axis=0) * _SAMPLES_PER_SINGLE >= self._df] = -np.inf
+        best = single.argmax(axis=0).tolist()
+        tries = [(single[j, k], j, k) for k, j in enumerate(best) if single[j, k] > shared[j]]
+        leading = {j for j in best if shared[j] >= single[j].max()}
+        leading.update(np.argsort(-shared)[:_SHARED_TRIES].tolist())
+        tries += [(shared[j], j, ALL) for j in leading]
+        places = [(j, k) for odds, j, k in sorted(tries, reverse=True) if odds > _PROMISING]
+        evidence.prepare([j for j, _ in places])
+        places = [
+            each for each in places if not only_local or evidence.is_local(each[0], self._weights)
+        ]
+        return sum(self._add_best_rival(place, only_itself=True) for place in places) > 0
+
+    def _add_best_rival(self, place: Place, only_itself: bool = False) -> bool:
+        evidence, rivals = self.evidence, self.evidence.rivals(*place)
+        if (total := rivals.total) <= 0:
+            return False
+        best = np.flatnonzero(rivals.odds >= rivals.odds.max() - _TIE)
+        places = list(
+            zip(rivals.predictors[best].tolist(), rivals.responses[best].tolist(), strict=True)
+        )
+        if only_itself and place not in places:
+            return False
+        j, k = place if place in places else places[0]
+        if k == ALL and not self._may_be_shared(j, rivals.odds.max()):
+            return False
+        evidence.add(j, k)
+        self._odds[j, k] = evidence.tempered(j, evidence.b[j], total) if k == ALL else total
+        return True
+
+    def _may_be_shared(self, j: int, odds: float) -> bool:
+        evidence = self.evidence
+        singles = evidence.single_odds(np.array([j]), np.arange(evidence.b.shape[1]))
+        return odds > singles.max() and len(evidence.shared) * _SAMPLES_PER_SHARED < self._df
+
+    def singles_expected(self) -> float:
+        """The number with the highest penalised marginal likelihood, and at least 1."""
+        evidence, size = self.evidence, self.evidence.b.size
+        leads = [self._odds[lead] for lead in evidence.leads() if lead[1] != ALL]
+        odds: Floats = np.r_[leads, evidence.all_single_odds().ravel()] - evidence.single_prior
+        # A Bayes factor below 1 gives a probability that is nearly proportional to the prior's.
+        strong, weak = odds[odds > 0], np.exp(odds[odds <= 0]).sum()
+        expected = np.exp(evidence.single_prior) * size
+        for _ in range(_EM_STEPS):
+            share = min(expected / size, 0.5)
+            expected = max(expit(strong + np.log(share)).sum() + weak * share - _OWN_SUPPORT, 1)
+        return float(expected)
+
+    def fit(self, singles_expected: float, shared_expected: float) -> Fit:
+        evidence, b = self.evidence, self.evidence.coefficients
+        certainty, sceptical = np.zeros(b.shape), -np.log(b.size) - evidence.single_prior
+        for j, k in evidence.leads():
+            odds = self._odds.get((j, k), np.inf)
+            certainty[j, slice(None) if k == ALL else k] = expit(odds + sceptical * (k != ALL))
+        shared = np.array(sorted(evidence.shared), int)
+        return Fit(b, b * certainty, shared, singles_expected, shared_expected)
