@@ -5,7 +5,8 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from statistics import fmean
+
+import numpy as np
 
 from benchmarks.measure import (
     DATA,
@@ -18,41 +19,45 @@ from benchmarks.measure import (
     seconds,
 )
 
-SETS = ("yeast", "breast", "gut", "Model 2", "nci60", "oes97")
-FURTHER_SETS = ("mice_eqtl", "nutrimouse", "liver_toxicity", "cookie", "randhie")
-DRAWS = 20
+SETS = ("yeast", "breast", "gut", "nci60", "oes97", "arabidopsis")
+DESIGNS = ("sparse", "shared", "polygenic", "batch")
+STUDY_DESIGNS = ("gaps", "covariate", "visits")
+DRAWS, PEER_DRAWS = 10, 2
+COLUMNS = (
+    "Design", "Power", "Resolution-adjusted", "False share", "Seconds",
+    "Null runs with a discovery", "Coverage", "Worst false share",
+)  # fmt: skip
 
 
-def _table(method: str, names: tuple[str, ...], scratch: Path) -> None:
-    """A row of means over the draws for each data set, and their mean."""
-    rows = []
-    for name in names:
-        if name != "Model 2" and not (DATA / name).is_dir():
-            row(name, "not measured: no such folder under MCREG_DATA")
-            continue
-        run = measure(sys.executable, "-m", "benchmarks.planted", method, name, DRAWS, scratch)
-        rows.append(json.loads(run.output))
-        row(name, *(f"{value:.3f}" for value in rows[-1]))
-    if rows:
-        row("Mean", *(f"{fmean(column):.3f}" for column in zip(*rows, strict=True)))
+def _table(method: str, designs: tuple[str, ...], draws: int, scratch: Path) -> None:
+    """For each design, the means over the draws and the data sets."""
+    heading(f"{method} on planted effects, in {draws} draws", *COLUMNS)
+    if absent := [name for name in SETS if not (DATA / name).is_dir()]:
+        row(f"not measured: MCREG_DATA lacks {', '.join(absent)}")
+        return
+    script = sys.executable, "-m", "benchmarks.planted", method
+    for design in designs:
+        # With far more samples than predictors, tiny effects of all of them are real ones.
+        names = [name for name in SETS if (name, design) != ("yeast", "polygenic")]
+        found = np.array(
+            [json.loads(measure(*script, name, design, draws, scratch).output) for name in names]
+        )
+        row(design, *(f"{value:.3f}" for value in (*found.mean(axis=0), found[:, 2].max())))
 
 
 def planted(scratch: Path) -> None:
-    for title, names in (("infer --fdr 0.1", SETS), ("infer on further sets", FURTHER_SETS)):
-        heading(
-            title, "Data", "Power", "False share", "Coverage, nonzero", "Coverage, zero",
-            "Null runs with a discovery",
-        )  # fmt: skip
-        _table("infer", names, scratch)
+    _table("infer", DESIGNS + STUDY_DESIGNS, DRAWS, scratch)
 
 
-def planted_ncvreg(scratch: Path) -> None:
-    heading("ncvreg's mfdr at 0.1", "Data", "Power", "False share")
-    check = ["Rscript", "-e", "library(ncvreg)"]
+def planted_susie(scratch: Path) -> None:
+    """Both methods get the same draws, so that their times can be compared."""
+    check = ["Rscript", "-e", "library(susieR)"]
     if not shutil.which("Rscript") or subprocess.run(check, capture_output=True).returncode:
-        row("not measured: R with ncvreg is not installed")
-    else:
-        _table("ncvreg", SETS, scratch)
+        heading("susieR on planted effects", *COLUMNS)
+        row("not measured: R with susieR is not installed")
+        return
+    for method in ("susieR", "infer"):
+        _table(method, DESIGNS, PEER_DRAWS, scratch)
 
 
 def infer_speed(scratch: Path) -> None:
@@ -64,4 +69,4 @@ def infer_speed(scratch: Path) -> None:
             row(name, seconds(own.seconds), seconds(cv.seconds), ratio, memory)
 
 
-PARTS = planted, planted_ncvreg, infer_speed
+PARTS = planted, planted_susie, infer_speed

@@ -27,6 +27,7 @@ def genotypes(scratch: Path) -> None:
     cv += "-q", "-o", scratch / "genotypes", "--overwrite"
     _report("Default `cv`", measure(*cv), "600 s, 1,600 MB")
     _report("`cv --penalty group --tau inf`", measure(*cv, "--penalty=group", "--tau=inf"))
+    _report("`infer`", measure(MCREG, "infer", *cv[2:]), "600 s, 2,000 MB")
     name = "adelie's `cv_grpnet` on `snp_unphased`"
     if subprocess.run([ADELIE_PYTHON, "-c", "import adelie"], capture_output=True).returncode:
         row(name, "not measured: adelie is not installed; see ADELIE_PYTHON", "", "")
