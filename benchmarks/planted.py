@@ -124,6 +124,8 @@ def scores(sets, b):
 
 def figures(method, name, design, count, scratch):
     found, covered = [], []
+    if method is infer:  # The first call loads libraries, which susieR's time leaves out too.
+        infer(*next(draws(name, design, 1, True)), scratch)
     for x, y, b, options in draws(name, design, count, True):
         sets, seconds, own = method(x, y, b, options, scratch)
         found.append([*scores(sets, b), seconds])

@@ -10,6 +10,7 @@ from mcreg.arrays import Floats
 
 _SINGLE = np.array([10, 30, 100, 400])
 _SHARED = np.array([2, 6, 20, 60, 200])
+_LEADING = 10  # eigenvectors
 _STEP, _LARGEST = 0.1, 400  # The Bayes factor of one effect is tabulated for these values of z².
 
 
@@ -40,7 +41,9 @@ class SharedPrior:
 
     def __init__(self, eigenvalues: Floats, multiplicities: Floats) -> None:
         """The arguments describe the errors' correlation matrix."""
-        shapes = 1 / eigenvalues, eigenvalues**0, (eigenvalues / eigenvalues.max()) ** 2
+        leading = (eigenvalues / eigenvalues[0]) ** 2
+        leading[min(_LEADING, leading.size - 1) :] = 0
+        shapes = 1 / eigenvalues, eigenvalues**0, leading
         variances = np.vstack([np.outer(_SHARED, shape) for shape in shapes])
         self._weights = (variances / (1 + variances)).T / 2
         self._penalties = np.log1p(variances) @ multiplicities / 2

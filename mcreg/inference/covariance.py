@@ -1,6 +1,7 @@
 """The covariance of the responses' errors, in a form that needs no q × q matrix.
 
-It is the sample covariance, shrunk towards its diagonal by as much as held-out samples prefer.
+It is the sample covariance, shrunk towards its diagonal by as much as held-out samples prefer. With
+many responses only its leading eigenvectors are kept, which makes it a factor model.
 """
 
 from __future__ import annotations
@@ -16,7 +17,10 @@ from mcreg.linear_algebra import thin_svd
 
 _SHRINKAGES = np.array([0.03, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1])
 _FOLDS = 5
-_LEAST_FREE = 1e-3
+_SAMPLES_PER_FACTOR = (
+    3  # With more factors, the residuals would fit each other, and any effect too.
+)
+_LEAST_FREE = 0.1
 LEAST_SD = 1e-8  # of a standardised response. Smaller residuals are those of an exact fit.
 
 
@@ -39,7 +43,9 @@ class ErrorCovariance:
         sd = np.maximum(np.sqrt(squares(rows) / n), LEAST_SD)
         _, singular, vt = thin_svd(rows / sd)
         floor = _best_shrinkage(residuals / sd @ vt.T, units % _FOLDS, sd.size)
-        return cls(sd, floor + (1 - floor) * singular**2 / n, vt.T, floor)
+        values, kept = floor + (1 - floor) * singular**2 / n, max(n // _SAMPLES_PER_FACTOR, 1)
+        floor += np.sum(values[kept:] - floor) / max(sd.size - kept, 1)
+        return cls(sd, values[:kept], vt[:kept].T, floor)
 
     def plus_identity(self, variance: float) -> ErrorCovariance:
         return ErrorCovariance(self.sd, self.values + variance, self.vectors, self.floor + variance)

@@ -140,7 +140,7 @@ class _Regression:
         columns = whiten(data.x.columns(own.row))
         self._effects = columns * np.sqrt(own.data)
         # Each prior SD, relative to that of the errors. A forced predictor is hardly shrunk at all.
-        widest = np.sqrt(_LARGEST_VARIANCE)
+        widest = np.sqrt(_LARGEST_VARIANCE / whiten.size)
         spread = np.minimum(np.sqrt(own.data) / max(posterior.sd[k], LEAST_SD), widest)
         spread[np.isin(own.row, data.forced)] = widest
         signals = Whitening.none(len(columns)).with_random_effects(common(columns * spread))

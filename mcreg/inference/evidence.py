@@ -168,7 +168,7 @@ class Evidence:
         rotated, count = fitted @ self.covariance.vectors, np.count_nonzero(fitted, axis=1)
         z_squared = by_eigenvalue(self.products[rows] + fitted, self._rotated[rows] + rotated)
         each = by_eigenvalue(fitted, rotated).sum(axis=1) / np.maximum(count, 1)
-        replaced = count * (bayes_factors.of_one_effect(each) + self.single_prior)
+        replaced = count * np.maximum(bayes_factors.of_one_effect(each) + self.single_prior, 0)
         odds = self._shared.log_bayes_factors(z_squared) + self._shared_prior - replaced
         possible = ~np.isin(rows, list(self.shared)) & (self.b.shape[1] > 1)
         return np.where(possible, odds, -np.inf)

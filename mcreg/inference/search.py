@@ -73,6 +73,7 @@ class _Search:
             evidence.shared_odds(np.arange(len(evidence.b))),
         )
         single[:, np.count_nonzero(evidence.b, axis=0) * _SAMPLES_PER_SINGLE >= self._df] = -np.inf
+        shared[:] = shared if self._has_room_for_shared else -np.inf
         best = single.argmax(axis=0).tolist()
         tries = [(single[j, k], j, k) for k, j in enumerate(best) if single[j, k] > shared[j]]
         leading = {j for j in best if shared[j] >= single[j].max()}
@@ -105,7 +106,11 @@ class _Search:
     def _may_be_shared(self, j: int, odds: float) -> bool:
         evidence = self.evidence
         singles = evidence.single_odds(np.array([j]), np.arange(evidence.b.shape[1]))
-        return odds > singles.max() and len(evidence.shared) * _SAMPLES_PER_SHARED < self._df
+        return odds > singles.max() and self._has_room_for_shared
+
+    @property
+    def _has_room_for_shared(self) -> bool:
+        return len(self.evidence.shared) * _SAMPLES_PER_SHARED < self._df
 
     def singles_expected(self) -> float:
         """The number with the highest penalised marginal likelihood, and at least 1."""

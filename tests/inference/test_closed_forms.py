@@ -97,12 +97,17 @@ def test_the_factored_covariance_is_the_shrunken_one(n):
     errors = rng.normal(size=(n, 9)) + 2 * rng.normal(size=(n, 1))
     found = ErrorCovariance.of(errors, np.arange(n), errors[:0])
     standardised = errors / found.sd
-    dense = (1 - found.floor) * standardised.T @ standardised / n + found.floor * np.eye(9)
-    assert_allclose(found.solve(np.eye(9)), np.linalg.inv(dense), atol=1e-9)
+    dense = np.linalg.inv(found.solve(np.eye(9)))
+    assert np.trace(dense) == pytest.approx(9) and found.values.size == min(9, n // 3)
+    if n > 27:
+        shrunken = (1 - found.floor) * standardised.T @ standardised / n + found.floor * np.eye(9)
+        assert_allclose(dense, shrunken, atol=1e-9)
     z, variances = rng.normal(size=9), rng.uniform(0, 5, 9)
     weights = np.linalg.solve((dense + np.diag(variances))[1:, 1:], dense[0, 1:])
     estimates, noise = found.given_the_others(z, variances)
-    assert_allclose([estimates[0], noise[0]], [z[0] - weights @ z[1:], 1 - weights @ dense[0, 1:]])
+    assert_allclose(
+        [estimates[0], noise[0]], [z[0] - weights @ z[1:], dense[0, 0] - weights @ dense[0, 1:]]
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))
