@@ -35,7 +35,7 @@ def execute(*command, **environment):
         ("docs/walkthrough.md", "study/adjusted/coefficients.csv"),
         ("docs/prediction.md", "distances.csv"),
         ("docs/choosing.md", "stable.png"),
-        ("docs/inference.md", "table.csv"),
+        ("docs/inference.md", "report.html"),
         ("docs/genotypes.md", "family-study/predicted.csv"),
         ("docs/input.md", "forced/coefficients.csv"),
         ("docs/commands.md", "same.csv"),

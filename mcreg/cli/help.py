@@ -17,7 +17,7 @@ COMMON_OPTIONS = {
     "plot": "out kind responses color samples title width height newx truth select",
     "report": "out responses color samples title select",
     "compare": f"methods scale inner_folds folds repeats {_DATA}",
-    "infer": f"fdr weights {_DATA}",
+    "infer": f"fdr background weights {_DATA}",
     "stability": f"penalty false threshold pairs tau {_DATA}",
     "study": "model n p q seed setting methods replicates out jobs",
 }

@@ -54,7 +54,7 @@ def body(result: InferRecord) -> list[str]:
     if table.empty:
         return [*lines, *_leading_effects(result)]
     rows = [list(table), *table.head(_LOCI).astype(str).to_numpy().tolist()]
-    more = f"The other {len(table) - _LOCI:,} loci, and all" if len(table) > _LOCI else "All"
+    more = f"The other {len(table) - _LOCI:,} loci, and all of" if len(table) > _LOCI else "All"
     key = (
         "Each row shows the strongest signal of a locus: the size of its credible set, and the "
         f"probability and the effect of its lead. {more} the signals are in signals.csv, and the "
