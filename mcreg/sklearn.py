@@ -22,10 +22,13 @@ from joblib import effective_n_jobs
 
 from mcreg.api.assembly import cv_result, path_result
 from mcreg.api.job import DataJob
+from mcreg.api.preparation import prepared
 from mcreg.api.public import errors_naming_keywords
 from mcreg.api.result import Result
 from mcreg.arrays import Floats
 from mcreg.data.dataset import Dataset
+from mcreg.data.measurements import Measurements
+from mcreg.data.regression_calibration import calibrated
 from mcreg.data.schema import LabelledData, Schema
 from mcreg.errors import listing, repeated
 from mcreg.estimators.base import FittedModel
@@ -78,6 +81,23 @@ class _Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         schema = Schema(self._predictors(), self._responses, [], {}, "")
         return LabelledData(data, schema, _numbered("", len(X)))
 
+    def _prepared(self, training: LabelledData, options: Options) -> LabelledData:
+        """Further measurements go by position, with a row of NaN for a sample that has none."""
+        measurements = None
+        for number, each in enumerate(options.measurement.remeasured, 1):
+            values = with_nan(
+                validate_data(
+                    self, as_numbers(each, "remeasured"), reset=False, ensure_all_finite="allow-nan"
+                )
+            )
+            if len(values) != len(training.samples):
+                raise ValueError(
+                    "remeasured needs a row for each sample, with NaN where there is none."
+                )
+            measurements = measurements or Measurements.single(training.data.predictors(), "X")
+            measurements = measurements.with_occasion(values.astype(float), f"remeasured {number}")
+        return prepared(training, measurements, options)
+
     def _predictors(self) -> list[str]:
         names = getattr(self, "feature_names_in_", ())
         return list(map(clean, names)) or _numbered("x", self.n_features_in_)
@@ -107,7 +127,8 @@ class _Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             return values
         return pd.DataFrame(values, columns=names).reindex(columns=known).to_numpy()
 
-    def _adopt(self, model: FittedModel, data: Dataset) -> None:
+    def _adopt(self, model: FittedModel, measured: Dataset) -> None:
+        self._calibration, data = calibrated(measured)
         self.__dict__.pop("result_", None)
         matrix = model.matrix(data.shape[1])
         matrix = matrix[:, 0] if self._one_response else matrix
@@ -135,6 +156,7 @@ class _Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         X = self._new_predictors(X)
         X = compact_matrix(X) if is_compact(X) else X
         data = Dataset.of(X, np.empty((len(X), 0)))
+        data = self._calibration.apply(data) if self._calibration else data
         if (wild := self._range.extrapolations(self._model, data)).cells.any():
             notice = wild.notice(list(map(str, range(len(X)))), self._predictors(), withheld=False)
             warnings.warn(notice.text(Audience.PYTHON), ExtrapolationWarning, 2)
@@ -243,24 +265,29 @@ class MCRegressor(_Regressor):
         scale: str = "both", alpha: float = 1.0, mix: float = 0.5, concavity: float | None = None,
         rank: int | None = None, max_predictors: int | None = None, adaptive: bool = False,
         reweight: bool = False, error_variance: float | None = None, seed: int = 1,
-        tol: float = 1e-4, max_iter: int = 100_000,
+        calibrate: bool = False, tol: float = 1e-4, max_iter: int = 100_000,
     ) -> None:  # fmt: skip
         self._set(locals())
 
     @errors_naming_keywords
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> MCRegressor:
-        """Fit the model. y may hold NaN for a missing response."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, remeasured: Any = None) -> MCRegressor:
+        """Fit the model. y may hold NaN for a missing response.
+
+        `remeasured` is shaped like X, or is a list of such. A row of NaN was not measured again.
+        """
         training = self._training_data(X, y, sample_weight)
         options = self._options(
             lambda_=None if self.penalty == "none" else self.lambda_,
             tau=self.tau if self.loss not in LOSSES or LOSSES[self.loss].has_tau else None,
+            remeasured=remeasured,
         )
+        training = self._prepared(training, options)
         require_room(training.data, options[Model], folds=0)
         estimator = penalised_regression(
             options[Model], options[Grid], options[SolverOptions], self.seed
         )
         with workers(1, quiet=True):
-            paths = estimator.paths(training.data)
+            paths = estimator.paths(calibrated(training.data)[1])
         if len(paths.fits) > 1:
             raise ValueError("MCRegressor fits one model. MCRegressorCV chooses among several.")
         self._adopt(paths.chosen, training.data)
@@ -269,7 +296,8 @@ class MCRegressor(_Regressor):
 
     def _result(self, *unreported: Any) -> Result:
         options, training, paths = unreported
-        return path_result(DataJob(options, training, {}), paths)
+        (job := DataJob(options, training, {})).calibrate()
+        return path_result(job, paths)
 
 
 class MCRegressorCV(_Regressor):
@@ -301,19 +329,27 @@ class MCRegressorCV(_Regressor):
         max_predictors: int | None = None, adaptive: bool = False, reweight: bool = False,
         per_response: bool = False, error_variance: Any = None, cv: Any = 5, repeats: int = 1,
         seed: int = 1, select: str = "min", refine: bool = False, tol: float = 1e-4,
-        max_iter: int = 100_000, n_jobs: int | None = None,
+        max_iter: int = 100_000, calibrate: bool = False, n_jobs: int | None = None,
     ) -> None:  # fmt: skip
         self._set(locals())
 
     @errors_naming_keywords
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> MCRegressorCV:
-        """Select and fit the model. A group stays in one fold, also within a pilot fit."""
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, remeasured: Any = None
+    ) -> MCRegressorCV:
+        """Select and fit the model. A group stays in one fold, also within a pilot fit.
+
+        `remeasured` is shaped like X, or is a list of such. A row of NaN was not measured again.
+        """
         training, foldid = self._training_data(X, y, sample_weight, groups), None
         if isinstance(self.cv, int | np.integer):
-            options = self._options(folds=int(self.cv))
+            options = self._options(folds=int(self.cv), remeasured=remeasured)
         else:
-            options, foldid = self._options(foldid="cv"), self._foldid(X, y, groups)
-        job = DataJob(options, training, {}, foldid)
+            options, foldid = (
+                self._options(foldid="cv", remeasured=remeasured),
+                self._foldid(X, y, groups),
+            )
+        job = DataJob(options, self._prepared(training, options), {}, foldid)
         estimator = CrossValidated(
             options[Model], options[Grid], options[Selection], options[SolverOptions], job.folds()
         )
@@ -323,7 +359,7 @@ class MCRegressorCV(_Regressor):
         if any(each.unconverged for each in search.penalties):
             message = "Some fits did not converge, and could not be selected. Raise max_iter."
             warnings.warn(message, ConvergenceWarning, 3)
-        self._adopt(model := search.selected.model, training.data)
+        self._adopt(model := search.selected.model, job.training.data)
         self.best_params_ = {k.replace("lambda", "lambda_"): v for k, v in model.parameters.items()}
         self._unreported = job, search
         return self

@@ -9,7 +9,9 @@ from typing import Any
 from mcreg.api.job import DataJob
 from mcreg.api.result import CvResult, Result
 from mcreg.assessment import data_notices, fit_notices, plot_data, tables
+from mcreg.assessment.reliability import reliability_table
 from mcreg.data.scaling import Scaling
+from mcreg.data.transformations import restored
 from mcreg.estimators.base import FittedModel
 from mcreg.estimators.coefficients import Factored
 from mcreg.estimators.components import components, with_scores
@@ -49,7 +51,11 @@ def method_result(job: DataJob, model: FittedModel, name: str) -> Result:
     return _completed(job, result, scaling)
 
 
-def cv_result(job: DataJob, search: Search) -> Result:
+def cv_result(
+    job: DataJob, search: Search, by_transform: dict[str, Search] | None = None
+) -> Result:
+    """`by_transform` has every search, if a transformation was selected too."""
+    job.calibrate()
     training, winner = job.training, search.winner
     (_, p, _), schema, selected = training.data.shape, training.schema, search.selected
     chosen = tables.validated_point(selected, schema)
@@ -62,7 +68,10 @@ def cv_result(job: DataJob, search: Search) -> Result:
     ]
     result = _result(job, fits, chosen | {"min": best, "one_se": one_se}, search.scaling, notices)
     calibration = Calibration.of(training.data, selected.predictions[0])
-    result.run |= _assessment(job, search)
+    rivals = [each for each in (by_transform or {}).values() if each is not search]
+    result.run |= _assessment(job, search, rivals)
+    if by_transform:
+        result.tables["transforms"] = tables.transform_table(by_transform, search)
     result.tables |= tables.cv_tables(result.path, search, training, job.fold_labels, calibration)
     result.tables["cv_samples"] = shares
     result.matrices |= calibration.matrices()
@@ -71,13 +80,15 @@ def cv_result(job: DataJob, search: Search) -> Result:
     return _completed(job, result, search.scaling)
 
 
-def _assessment(job: DataJob, search: Search) -> dict[str, Any]:
+def _assessment(job: DataJob, search: Search, rivals: list[Search]) -> dict[str, Any]:
     """The entries of run.json that judge the selected model."""
     model, winner = job.options[Model], search.winner
     facts: dict[str, Any] = {"empty": {"error": winner.empty.error, "se": winner.empty.se}}
     if not model.known_error_variance:  # that error is for error-free predictors, not new samples
         one_se, relative = job.options[Selection].select == "1se", model.scale == "both"
-        facts["expected_error"] = expected_error(search, job.training.data, one_se, relative)
+        facts["expected_error"] = expected_error(
+            search, job.training.data, one_se, relative, rivals
+        )
     if test := winner.tau_test:
         facts["covariance_model"] = asdict(test)
     return facts
@@ -95,14 +106,21 @@ def _result(
         y_unit=scaling.y_scale.tolist(),
         phi=scaling.phi(training.data.error_variance).tolist(),
     )
-    job.notices += data_notices.about_data(training, scaling, limits)
+    if job.calibration:  # These notices are about the values as they were measured.
+        measured = Scaling(job.measured.data.weighted(), "both")
+        job.notices += data_notices.about_data(job.measured, measured)
+    else:
+        job.notices += data_notices.about_data(training, scaling, limits)
     job.notices += [*data_notices.about_model(training, job.options[Model], scaling), *notices]
     path = {"path": tables.path_table(fits)} if fits else {}
     matrices = limits.matrices() | TrainingMoments.of(scaling).matrices()
     matrices["empty"] = scaling.fixed_effects()
     matrices |= scaling.undetermined.matrices() if scaling.undetermined else {}
+    matrices |= job.calibration.matrices() if job.calibration else {}
     kind = CvResult if job.options.command == "cv" else Result
-    return kind(job.manifest(), path, schema, [*fits], selected, matrices)
+    return kind(
+        job.manifest(), path | reliability_table(job.measured), schema, [*fits], selected, matrices
+    )
 
 
 def _completed(job: DataJob, result: Result, scaling: Scaling) -> Result:
@@ -123,4 +141,8 @@ def _completed(job: DataJob, result: Result, scaling: Scaling) -> Result:
     result.tables |= plot_data.plot_tables(training, rows, job.sheet(rows), predicted)
     result.fits = with_scores(result.fits, data.take(rows), scaling)
     plot_data.keep_origins(result, training, job.naming)
+    if result.validated and (step := result.schema.y_transform):
+        result.tables["cv_predictions"] = result.tables["cv_predictions"].transform(
+            restored, step=step
+        )
     return result

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,8 +12,10 @@ from mcreg.api.job import TableJob
 from mcreg.api.public import Column, Names, Numbers, Place, Table, options_from, public
 from mcreg.api.result import CompareFindings, Findings
 from mcreg.assessment import data_notices, tables
+from mcreg.assessment.reliability import reliability_table
 from mcreg.data.scaling import Scaling
 from mcreg.data.schema import LabelledData
+from mcreg.data.transformations import restored
 from mcreg.notices import Notice
 from mcreg.options import Comparison, Grid, Selection, SheetOptions, SolverOptions
 from mcreg.selection import comparison
@@ -28,19 +31,20 @@ def compare(
     inner_folds: int = 5, error_variance: float | None = None, folds: int = 5, repeats: int = 1,
     seed: int = 1, select: str = "min", refine: bool = False, tau: Numbers | None = None,
     lambda_: Numbers | None = None, n_lambda: int | None = None, lambda_ratio: float | None = None,
-    id: str | None = None, match: str = "exact", transpose: str | None = None, na: Names = (),
-    ignore: Names = (), subset: Names = (), x_columns: Names | None = None,
-    y_columns: Names | None = None, x_long: Names | None = None, y_long: Names | None = None,
-    below_limit: str | None = None, keep_extremes: bool = False, x_sheet: str | None = None,
-    y_sheet: str | None = None, sep: str | None = None, dec: str | None = None,
-    header: bool | None = None, x_sep: str | None = None, y_sep: str | None = None,
-    x_dec: str | None = None, y_dec: str | None = None, x_header: bool | None = None,
-    y_header: bool | None = None, responses: Names | None = None, impute: str | None = None,
-    samples: Table | None = None, covariates: Names | Table = (), categorical: Names = (),
-    weights: Column | None = None, groups: Column | None = None, foldid: Column | None = None,
-    predictors: Table | None = None, out: Place | None = None, overwrite: bool = False,
-    jobs: int | None = None, scheduler: str | None = None, quiet: bool = False, tol: float = 0.0001,
-    max_iter: int = 100000,
+    remeasured: Table | Sequence[Table] = (), calibrate: bool = False, transform: Names = (),
+    y_transform: str | None = None, id: str | None = None, match: str = "exact",
+    transpose: str | None = None, na: Names = (), ignore: Names = (), subset: Names = (),
+    x_columns: Names | None = None, y_columns: Names | None = None, x_long: Names | None = None,
+    y_long: Names | None = None, below_limit: str | None = None, keep_extremes: bool = False,
+    x_sheet: str | None = None, y_sheet: str | None = None, sep: str | None = None,
+    dec: str | None = None, header: bool | None = None, x_sep: str | None = None,
+    y_sep: str | None = None, x_dec: str | None = None, y_dec: str | None = None,
+    x_header: bool | None = None, y_header: bool | None = None, responses: Names | None = None,
+    impute: str | None = None, samples: Table | None = None, covariates: Names | Table = (),
+    categorical: Names = (), weights: Column | None = None, groups: Column | None = None,
+    foldid: Column | None = None, predictors: Table | None = None, out: Place | None = None,
+    overwrite: bool = False, jobs: int | None = None, scheduler: str | None = None,
+    quiet: bool = False, tol: float = 0.0001, max_iter: int = 100000,
 ) -> Findings:  # fmt: skip
     """Estimate the test error of several methods by nested cross-validation.
 
@@ -73,13 +77,15 @@ def _compare(job: TableJob) -> Findings:
     with job.workers("models") as workers:
         performances = comparison.compare(training.data, folds, methods, scaling, workers)
 
+    job.calibrate()
     job.notices += data_notices.about_data(training, scaling)
     if options[SheetOptions].foldid and not options[SheetOptions].groups:
         job.notices.append(Notice("random_inner_folds"))
     job.notices += data_notices.about_unscored(training.data.y, performances[-1].predictions)
     for each in performances:
         job.notices += warning_notices(each.name, each.warnings, "tests")
-    return CompareFindings(job.manifest(), _tables(performances, training, job.fold_labels))
+    found = _tables(performances, training, job.fold_labels) | reliability_table(training)
+    return CompareFindings(job.manifest(), found)
 
 
 def _tables(
@@ -87,7 +93,7 @@ def _tables(
 ) -> tables.Tables:
     best = min((each.score for each in performances), key=lambda score: score.error)
     overall, by_fold, by_response, data = [], [], {}, training.data
-    responses = training.schema.responses
+    responses, step = training.schema.responses, training.schema.y_transform
     for each in performances:
         name, score = each.name, each.score
         overall.append((name, score.error, score.se, *paired_difference(score, best)))
@@ -99,7 +105,7 @@ def _tables(
         by_response[name] = accuracy(responses, data.y, each.predictions, data.weights, data.groups)
     columns = ["method", "error", "se", "difference", "difference_se", "clear"]
     predictions = {
-        each.name: pd.DataFrame(each.predictions[0], training.samples, responses)
+        each.name: pd.DataFrame(restored(each.predictions[0], step), training.samples, responses)
         for each in performances
     }
     stacked = pd.concat(by_response, names=["method", None]).reset_index(0)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from mcreg.api.assembly import cv_result
 from mcreg.api.job import TableJob
 from mcreg.api.public import Column, Names, Numbers, Place, Table, options_from, public
 from mcreg.api.result import Result
 from mcreg.estimators.requirements import require_room
 from mcreg.options import Grid, Model, Selection, SolverOptions
-from mcreg.selection.cross_validation import CrossValidated
+from mcreg.selection.cross_validation import CrossValidated, Search
 
 
 @public("cv")
@@ -20,19 +22,21 @@ def cv(
     per_response: bool = False, error_variance: Numbers | None = None, folds: int = 5,
     repeats: int = 1, seed: int = 1, select: str = "min", refine: bool = False,
     tau: Numbers | None = None, lambda_: Numbers | None = None, n_lambda: int | None = None,
-    lambda_ratio: float | None = None, id: str | None = None, match: str = "exact",
-    transpose: str | None = None, na: Names = (), ignore: Names = (), subset: Names = (),
-    x_columns: Names | None = None, y_columns: Names | None = None, x_long: Names | None = None,
-    y_long: Names | None = None, below_limit: str | None = None, keep_extremes: bool = False,
-    x_sheet: str | None = None, y_sheet: str | None = None, sep: str | None = None,
-    dec: str | None = None, header: bool | None = None, x_sep: str | None = None,
-    y_sep: str | None = None, x_dec: str | None = None, y_dec: str | None = None,
-    x_header: bool | None = None, y_header: bool | None = None, responses: Names | None = None,
-    impute: str | None = None, samples: Table | None = None, covariates: Names | Table = (),
-    categorical: Names = (), weights: Column | None = None, groups: Column | None = None,
-    foldid: Column | None = None, predictors: Table | None = None, out: Place | None = None,
-    overwrite: bool = False, jobs: int | None = None, scheduler: str | None = None,
-    quiet: bool = False, tol: float = 0.0001, max_iter: int = 100000,
+    lambda_ratio: float | None = None, remeasured: Table | Sequence[Table] = (),
+    calibrate: bool = False, transform: Names = (), y_transform: str | None = None,
+    id: str | None = None, match: str = "exact", transpose: str | None = None, na: Names = (),
+    ignore: Names = (), subset: Names = (), x_columns: Names | None = None,
+    y_columns: Names | None = None, x_long: Names | None = None, y_long: Names | None = None,
+    below_limit: str | None = None, keep_extremes: bool = False, x_sheet: str | None = None,
+    y_sheet: str | None = None, sep: str | None = None, dec: str | None = None,
+    header: bool | None = None, x_sep: str | None = None, y_sep: str | None = None,
+    x_dec: str | None = None, y_dec: str | None = None, x_header: bool | None = None,
+    y_header: bool | None = None, responses: Names | None = None, impute: str | None = None,
+    samples: Table | None = None, covariates: Names | Table = (), categorical: Names = (),
+    weights: Column | None = None, groups: Column | None = None, foldid: Column | None = None,
+    predictors: Table | None = None, out: Place | None = None, overwrite: bool = False,
+    jobs: int | None = None, scheduler: str | None = None, quiet: bool = False, tol: float = 0.0001,
+    max_iter: int = 100000,
 ) -> Result:  # fmt: skip
     """Select a model by cross-validation.
 
@@ -58,6 +62,17 @@ def _cv(job: TableJob) -> Result:
     estimator = CrossValidated(
         options[Model], options[Grid], options[Selection], options[SolverOptions], folds
     )
+    searches: dict[str, Search] = {}
+    for transform in job.transforms[
+        1:
+    ]:  # A value that some step cannot take stops the run at once.
+        job.transformed(transform)
     with job.workers() as workers:
-        search = estimator.search(data, workers)
-    return cv_result(job, search)
+        for transform in job.transforms:
+            if searches:
+                job.adopt(job.transformed(transform))
+            searches[transform] = estimator.search(job.training.data, workers)
+    best = min(searches, key=lambda each: searches[each].least_error)
+    if best != job.transforms[-1]:
+        job.adopt(job.transformed(best))
+    return cv_result(job, searches[best], searches if len(searches) > 1 else None)

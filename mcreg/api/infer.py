@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import partial
+
 from mcreg.api.job import TableJob
 from mcreg.api.public import Column, Names, Place, Table, options_from, public
 from mcreg.api.result import Findings, InferFindings
 from mcreg.assessment import effect_notices, effect_tables
-from mcreg.data.replicates import averaged
+from mcreg.assessment.data_notices import about_calibration
+from mcreg.assessment.reliability import reliability_table
+from mcreg.data.regression_calibration import calibrated
+from mcreg.inference.calibrated import with_calibration_variance
 from mcreg.inference.effects import estimate_effects
 from mcreg.inference.estimates import LEVEL
-from mcreg.notices import Notice
 from mcreg.options import SheetOptions
 from mcreg.options.inference import Inference
 
@@ -17,19 +22,21 @@ from mcreg.options.inference import Inference
 @public("infer")
 def infer(
     X: Table, Y: Table, *,
-    fdr: float = 0.1, background: str = "auto", id: str | None = None, match: str = "exact",
-    transpose: str | None = None,
-    na: Names = (), ignore: Names = (), subset: Names = (), x_columns: Names | None = None,
-    y_columns: Names | None = None, x_long: Names | None = None, y_long: Names | None = None,
-    below_limit: str | None = None, keep_extremes: bool = False, x_sheet: str | None = None,
-    y_sheet: str | None = None, sep: str | None = None, dec: str | None = None,
-    header: bool | None = None, x_sep: str | None = None, y_sep: str | None = None,
-    x_dec: str | None = None, y_dec: str | None = None, x_header: bool | None = None,
-    y_header: bool | None = None, responses: Names | None = None, impute: str | None = None,
-    samples: Table | None = None, covariates: Names | Table = (), categorical: Names = (),
-    weights: Column | None = None, groups: Column | None = None, foldid: Column | None = None,
-    predictors: Table | None = None, out: Place | None = None, overwrite: bool = False,
-    jobs: int | None = None, scheduler: str | None = None, quiet: bool = False,
+    fdr: float = 0.1, background: str = "auto", error_variance: float | None = None,
+    remeasured: Table | Sequence[Table] = (), calibrate: bool = False, transform: Names = (),
+    y_transform: str | None = None, id: str | None = None, match: str = "exact",
+    transpose: str | None = None, na: Names = (), ignore: Names = (), subset: Names = (),
+    x_columns: Names | None = None, y_columns: Names | None = None, x_long: Names | None = None,
+    y_long: Names | None = None, below_limit: str | None = None, keep_extremes: bool = False,
+    x_sheet: str | None = None, y_sheet: str | None = None, sep: str | None = None,
+    dec: str | None = None, header: bool | None = None, x_sep: str | None = None,
+    y_sep: str | None = None, x_dec: str | None = None, y_dec: str | None = None,
+    x_header: bool | None = None, y_header: bool | None = None, responses: Names | None = None,
+    impute: str | None = None, samples: Table | None = None, covariates: Names | Table = (),
+    categorical: Names = (), weights: Column | None = None, groups: Column | None = None,
+    foldid: Column | None = None, predictors: Table | None = None, out: Place | None = None,
+    overwrite: bool = False, jobs: int | None = None, scheduler: str | None = None,
+    quiet: bool = False,
 ) -> Findings:  # fmt: skip
     """Find the associations with each response, and the predictors that may cause each.
 
@@ -48,22 +55,32 @@ def infer(
         effect on any response.
     """
     job = TableJob(options_from("infer", locals()), X, Y)
-    training = job.without_copies()
-    if means := averaged(training):
-        job.notices.append(Notice("averaged_replicates", count=len(means.samples)))
-        training = means
-    asked = job.options[Inference]
+    training, asked = job.without_copies(), job.options[Inference]
+    # A set that leaves out 5% of the probability could not be selected at a much lower rate.
+    coverage = 1 - min(1 - LEVEL, asked.fdr / 2)
+    calibration, data = calibrated(training.data)
     with job.workers("steps") as workers:
-        # A set that leaves out 5% of the probability could not be selected at a much lower rate.
-        coverage = 1 - min(1 - LEVEL, asked.fdr / 2)
-        effects = estimate_effects(training.data, workers, asked.background == "auto", coverage)
+        estimate = partial(
+            estimate_effects,
+            workers=workers,
+            background=asked.background == "auto",
+            coverage=coverage,
+        )
+        effects = as_measured = estimate(training.data)
+        if calibration:
+            effects = with_calibration_variance(estimate(data), calibration, training.data)
         tables = effect_tables.tables(effects, training, asked.fdr, job.genome_map)
+    if calibration:
+        tables["effects"] = effect_tables.beside_uncorrected(
+            tables["effects"], as_measured, training
+        )
 
-    job.notices += effect_notices.notices(effects, training, job.options[SheetOptions])
+    job.notices += about_calibration(calibration, training.schema)
+    job.notices += effect_notices.notices(as_measured, training, job.options[SheetOptions])
     run = job.manifest(
         tested={"predictors": effects.predictors.size, "responses": effects.responses.size},
         background_share=effects.background.share,
         coverage=coverage,
         independent_units=training.data.weighted().group_count,
     )
-    return job.finish(InferFindings(run, tables))
+    return job.finish(InferFindings(run, tables | reliability_table(training)))

@@ -9,9 +9,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from mcreg.api.preparation import prepared
 from mcreg.api.result import Findings
 from mcreg.arrays import Ints
+from mcreg.assessment.data_notices import about_calibration
 from mcreg.data.duplicates import copies, with_copies_grouped
+from mcreg.data.regression_calibration import RegressionCalibration, calibrated
 from mcreg.data.schema import LabelledData
 from mcreg.io.samples.ids import Side
 from mcreg.io.samples.inputs import read_inputs
@@ -80,10 +83,23 @@ class DataJob(Job):
         sizes["covariates"] = len(training.schema.terms)
         levels = {name: len(each) for name, each in training.schema.levels.items()}
         super().__init__(options, {}, inputs=inputs, sizes=sizes, covariate_levels=levels)
-        self._as_given, self._foldid, self._copies = training.data, foldid, copies(training.data)
-        self.training = replace(training, data=with_copies_grouped(training.data, self._copies))
+        self._foldid, self._copies = foldid, copies(training.data)
+        self.adopt(training)
+        self.calibration: RegressionCalibration | None = None
         self.fold_labels: list[str] = []
         self.naming: Side | None = None  # the table that named the samples
+
+    def adopt(self, training: LabelledData) -> None:
+        """Work on these data, which have the same samples as any before."""
+        self._as_given = training.data
+        self.training = replace(training, data=with_copies_grouped(training.data, self._copies))
+        self.measured = self.training  # It stays as it is when `training` is calibrated.
+
+    def calibrate(self) -> None:
+        """Go on with the expected true predictors, if the data ask for that."""
+        self.calibration, data = calibrated(self.measured.data)
+        self.training = replace(self.measured, data=data)
+        self.notices += about_calibration(self.calibration, self.measured.schema)
 
     def sheet(self, rows: Ints) -> dict[str, list[str]]:
         """The columns of the sample sheet that the job uses, at some rows."""
@@ -138,9 +154,15 @@ class TableJob(DataJob):
     """A job on the user's tables."""
 
     def __init__(self, options: Options, x: Any, y: Any) -> None:
-        self._inputs = inputs = read_inputs(x, y, options[InputOptions], options[SheetOptions])
-        training = LabelledData(inputs.data, inputs.schema, inputs.samples)
-        super().__init__(options, training, inputs.log.inputs, inputs.foldid)
+        files, measurement = options[InputOptions], options.measurement
+        average = options.command == "infer"
+        self._inputs = inputs = read_inputs(
+            x, y, files, options[SheetOptions], measurement, average
+        )
+        self.transforms, self.options = measurement.transform or ("none",), options
+        super().__init__(
+            options, self.transformed(self.transforms[0]), inputs.log.inputs, inputs.foldid
+        )
         self.naming, self.genome_map = inputs.naming, inputs.genome_map
         for notice in inputs.log.notices:
             if notice.code == "unmatched_ids":  # A result holds no id that it left out.
@@ -148,6 +170,12 @@ class TableJob(DataJob):
                     notify(Notice(notice.code, **notice.fields, unstored=True))
                 notice = notice.without_ids()
             self.notices.append(notice)
+
+    def transformed(self, transform: str) -> LabelledData:
+        inputs = self._inputs
+        x, y = (side.table.label for side in inputs.sides)
+        raw = LabelledData(inputs.data, inputs.schema, inputs.samples)
+        return prepared(raw, inputs.measurements, self.options, transform, (x, y))
 
     def _recorded(self) -> dict[str, Any]:
         """The ids in --ignore and --subset give way to their number and a hash of what remains."""

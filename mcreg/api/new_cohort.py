@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mcreg.api.preparation import cell_names
+from mcreg.arrays import Ints
+from mcreg.data.schema import Schema
 from mcreg.data.steps import MeanImputation
+from mcreg.data.storage import DenseMatrix
+from mcreg.data.transformations import outside_domain, transformed
 from mcreg.errors import InputError, flag
 from mcreg.estimators.base import FittedModel
 from mcreg.io.samples.new_samples import NewSamples
@@ -15,6 +21,27 @@ from mcreg.notices import Notice, notify
 from mcreg.options import Prediction
 from mcreg.results.record import Record
 from mcreg.uncertainty.cohort import TrainingMoments
+
+
+def with_transformations(new: NewSamples, schema: Schema, needed: Ints) -> NewSamples:
+    """The samples on the scales of the fit. Only the `needed` predictors must suit the steps."""
+    if schema.transform != "none":
+        x, place = (
+            new.data.predictors(),
+            cell_names(new.sources["x"], new.labels, schema.predictors),
+        )
+        spare = np.delete(np.arange(x.shape[1]), needed)
+        x[:, spare] = np.where(outside_domain(x[:, spare], schema.transform), np.nan, x[:, spare])
+        new = replace(
+            new,
+            data=replace(new.data, x=DenseMatrix(transformed(x, schema.transform, place, None))),
+        )
+    for name in ("truth", "given") if schema.y_transform else ():
+        if (y := getattr(new, name)) is not None:
+            place = cell_names(new.sources[name], new.labels, schema.responses)
+            changes: Any = {name: transformed(y, str(schema.y_transform), place, None)}
+            new = replace(new, **changes)
+    return new
 
 
 def completed(

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mcreg.api.new_cohort import completed, tell_differences
+from mcreg.api.new_cohort import completed, tell_differences, with_transformations
 from mcreg.arrays import Bools, Floats
+from mcreg.data.regression_calibration import RegressionCalibration
+from mcreg.data.transformations import mixes_columns, restored
 from mcreg.errors import InputError, flag
 from mcreg.estimators.base import FittedModel
 from mcreg.io.samples.new_samples import NewSamples, read_new_samples
@@ -57,12 +59,12 @@ def predict(record: Record, x: Any, options: Options) -> pd.DataFrame:
     if diagnostics is not None and request.diagnostics:
         with whole_file(Path(request.diagnostics).expanduser(), record.run) as stream:
             write_csv(diagnostics, stream)
+    predicted, bounds = _in_original_units(record, predicted, half_widths)
     if new.truth is not None:
-        return _errors(record, new, predicted, half_widths)
-    if half_widths is None:
+        return _errors(record, new, predicted, bounds)
+    if not bounds:
         return pd.DataFrame(predicted, index, schema.responses)
     cells = {"id": np.repeat(ids, len(schema.responses)), "response": schema.responses * len(ids)}
-    bounds = {"lower": predicted - half_widths, "upper": predicted + half_widths}
     columns = {name: each.ravel() for name, each in ({"predicted": predicted} | bounds).items()}
     return pd.DataFrame(cells | columns)
 
@@ -75,7 +77,7 @@ def observed_and_predicted(record: Record, options: Options) -> tuple[pd.DataFra
     model, new = _read(record, model, files.newx, request, options[ReadOptions])
     predicted, _ = _predictions(record, model, new, request)
     labels = new.labels, record.schema.responses
-    errors = _errors(record, new, predicted, None)
+    errors = _errors(record, new, predicted, {}, as_fitted=True)
     return pd.DataFrame(new.truth, *labels), pd.DataFrame(predicted, *labels), errors
 
 
@@ -115,11 +117,20 @@ def _read(
     trained = record.options
     keep_extremes = reading.keep_extremes or trained["keep_extremes"]
     reading = replace(reading, na=(*trained["na"], *reading.na), keep_extremes=keep_extremes)
-    new = read_new_samples(x, request, record.schema, model.in_use()[0], reading)
+    schema, calibration = record.schema, RegressionCalibration.from_matrices(record.matrices)
+    needs_all = calibration or mixes_columns(schema.transform)
+    needed = np.arange(len(schema.predictors)) if needs_all else model.in_use()[0]
+    new = with_transformations(
+        read_new_samples(x, request, schema, needed, reading), schema, needed
+    )
     for notice in new.notices:
         notify(notice)
+    new = replace(new, empty=unmeasured(new.data, new.available, needed))
+    model, filled = completed(record, model, new, request)
+    if calibration:
+        new = filled = replace(filled, data=calibration.apply(filled.data))
     tell_differences(record, model, new)
-    return completed(record, model, new, request)
+    return model, filled
 
 
 def _predictions(
@@ -144,12 +155,27 @@ def _predictions(
             notify(wild.notice(new.labels, variables, withheld=not request.extrapolate))
         if not request.extrapolate:
             predicted[wild.cells] = np.nan
-    if (empty := unmeasured(new.data, new.available, model.in_use()[0])).any():
+    if (empty := new.empty).any():
         samples = np.array(new.labels)[empty].tolist()
         withheld = not request.extrapolate
         notify(Notice("unmeasured_samples", count=len(samples), samples=samples, withheld=withheld))
         predicted[empty[:, None] & np.isnan(given) & withheld] = np.nan
     return predicted, half_widths
+
+
+def _in_original_units(
+    record: Record, predicted: Floats, half_widths: Floats | None
+) -> tuple[Floats, dict[str, Floats]]:
+    """The predictions and any bounds. Under log1p, a response that was never negative stays so."""
+    ends: list[Floats] = (
+        [] if half_widths is None else [predicted - half_widths, predicted + half_widths]
+    )
+    if step := record.schema.y_transform:
+        floor = (
+            np.where(record.matrices["y_range"][0] >= 0, 0, -np.inf) if step == "log1p" else -np.inf
+        )
+        predicted, *ends = (restored(np.maximum(each, floor), step) for each in (predicted, *ends))
+    return predicted, dict(zip(("lower", "upper"), ends, strict=False))
 
 
 def _check_determined(record: Record, empty: Bools) -> None:
@@ -185,7 +211,7 @@ def _diagnostics(
     found = TrainingSpan.from_matrices(record.matrices).distances(new.data, new.available)
     flags, causes = found.flagged, np.array(record.schema.predictors, object)[found.predictors]
     unusual = TrainingRange.from_matrices(record.matrices).unusual_covariates(new.data.z)
-    flags |= unmeasured(new.data, new.available, model.in_use()[0])
+    flags |= new.empty
     for row, covariate in np.argwhere(unusual):
         flags[row], causes[row] = True, record.schema.fixed[1 + covariate]
     if flagged := int(flags.sum()):
@@ -205,11 +231,19 @@ def _diagnostics(
 
 
 def _errors(
-    record: Record, new: NewSamples, predicted: Floats, half_widths: Floats | None
+    record: Record,
+    new: NewSamples,
+    predicted: Floats,
+    bounds: dict[str, Floats],
+    as_fitted: bool = False,
 ) -> pd.DataFrame:
-    """Each response's accuracy over the cells that were predicted, and its intervals' coverage."""
+    """Each response's accuracy over the cells that were predicted, and its intervals' coverage.
+
+    The predictions are in the original units, unless they are `as_fitted`.
+    """
     assert new.truth is not None
-    truth, given, weights = new.truth, new.given, np.ones(len(predicted))
+    step = None if as_fitted else record.schema.y_transform
+    truth, given, weights = restored(new.truth, step), new.given, np.ones(len(predicted))
     if given is not None:
         truth = np.where(np.isnan(given), truth, np.nan)
         if np.isnan(truth).all():
@@ -217,11 +251,13 @@ def _errors(
                 "--given holds every value of --truth, so no prediction can be scored."
             )
     table = accuracy(record.schema.responses, truth, predicted[None], weights)
-    if half_widths is not None:
-        margin = pd.DataFrame(half_widths - np.abs(truth - predicted))
+    if bounds:
+        margin = pd.DataFrame(np.minimum(truth - bounds["lower"], bounds["upper"] - truth))
         table["coverage"] = (margin >= 0).where(margin.notna()).astype(float).mean()
-        table["width"] = pd.DataFrame(2 * half_widths).where(margin.notna()).mean()
+        table["width"] = (
+            pd.DataFrame(bounds["upper"] - bounds["lower"]).where(margin.notna()).mean()
+        )
     if not record.schema.terms or (fixed := record.matrices.get("empty")) is None:
         return table
-    empty = fixed[0] + new.data.z @ fixed[1:]
+    empty = restored(fixed[0] + new.data.z @ fixed[1:], step)
     return table.assign(**gains(truth, predicted[None], empty[None], weights))

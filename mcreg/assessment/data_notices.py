@@ -9,8 +9,9 @@ from mcreg.arrays import Bools, Floats, Ints
 from mcreg.assessment.extreme_values import about_extreme_values
 from mcreg.data.dataset import Dataset
 from mcreg.data.equality import first_equal
+from mcreg.data.regression_calibration import LEAST_RELIABILITY, RegressionCalibration
 from mcreg.data.scaling import Scaling
-from mcreg.data.schema import LabelledData
+from mcreg.data.schema import LabelledData, Schema
 from mcreg.losses import LOSSES
 from mcreg.notices import Notice
 from mcreg.options import Model
@@ -68,6 +69,14 @@ def about_model(training: LabelledData, model: Model, scaling: Scaling) -> Itera
     concave = any("concavity" in penalty.supported_options for penalty in penalties)
     if concave and not model.concavity and not 1 / 3 < scaling.x_pooled_sd < 3:
         yield Notice("unsuitable_concavity", variance=scaling.x_pooled_sd**2)
+
+
+def about_calibration(
+    calibration: RegressionCalibration | None, schema: Schema
+) -> Iterator[Notice]:
+    if calibration:
+        left = np.isfinite(calibration.sd) & ~calibration.corrected
+        yield from naming("unreliable_predictors", schema.predictors, left, least=LEAST_RELIABILITY)
 
 
 def about_unscored(y: Floats, predictions: Floats) -> Iterator[Notice]:

@@ -27,9 +27,9 @@ def tables(
 ) -> dict[str, pd.DataFrame]:
     """Constant variables have rows too, but do not count as tests."""
     schema, p = training.schema, effects.conditional.p
-    excludes_zero = p < 1 - LEVEL
-    false = 1 - effects.probabilities * excludes_zero
-    signals = signal_table(effects, excludes_zero, fdr)
+    ceilings = effects.ceilings * (p < 1 - LEVEL)  # No effect is selected if its interval holds 0.
+    false = 1 - np.minimum(effects.probabilities, ceilings)
+    signals = signal_table(effects, ceilings, fdr)
     rows, columns = signals["predictor"].to_numpy(), signals["response"].to_numpy()
     members = signals.sort_values("probability").drop_duplicates(
         ["predictor", "response"], keep="last"
@@ -49,6 +49,23 @@ def tables(
         "effects": _effects(effects, training, p, bayesian_q_values(false), numbers, fdr),
         "predictors": predictors.sort_values("p", kind="stable", ignore_index=True),
     }
+
+
+def beside_uncorrected(
+    corrected: pd.DataFrame, effects: Effects, training: LabelledData
+) -> pd.DataFrame:
+    """The table of effects, with those of the predictors as they were measured.
+
+    The marginal tests are taken from there too, since a scan uses the measured values.
+    """
+    p, keys = effects.conditional.p, ["predictor", "response"]
+    plain = _effects(effects, training, p, p, np.full(p.shape, np.nan), 0)
+    names = {"estimate": "uncorrected"} | {
+        each: f"uncorrected_{each}" for each in ("se", "lower", "upper")
+    }
+    marginal = ["marginal_p", "marginal_q"]
+    plain = plain[[*keys, *marginal, *names]].rename(columns=names)
+    return corrected.drop(columns=marginal).merge(plain, "left", keys)
 
 
 def _names(names: list[str], which: Ints) -> pd.Series:

@@ -7,17 +7,17 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from mcreg.arrays import Bools, Floats, Ints
+from mcreg.arrays import Floats, Ints
 from mcreg.inference.effects import Effects
 from mcreg.inference.multiplicity import bayesian_q_values
 
 _LISTED = 0.5  # A less probable signal is left out.
 
 
-def signal_table(effects: Effects, excludes_zero: Bools, fdr: float) -> pd.DataFrame:
+def signal_table(effects: Effects, ceilings: Floats, fdr: float) -> pd.DataFrame:
     """Its predictors and responses are places in `effects`, and its estimates are standardised.
 
-    A signal with one member is that effect, so it is selected only if its interval `excludes_zero`.
+    A signal with one member is that effect, so its probability is limited by that one's `ceilings`.
     """
     signals = [each for each in effects.signals if each.probabilities.sum() >= _LISTED]
     sizes = np.array([each.predictors.size for each in signals], int)
@@ -33,7 +33,7 @@ def signal_table(effects: Effects, excludes_zero: Bools, fdr: float) -> pd.DataF
     )
     alone = sizes[number] == 1
     estimates = np.where(alone, effects.conditional.estimate[rows, columns], estimates)
-    supported = probabilities * (excludes_zero[rows, columns] | ~alone)
+    supported = np.where(alone, np.minimum(probabilities, ceilings[rows, columns]), probabilities)
     q = bayesian_q_values(np.maximum(1 - np.bincount(number, supported, sizes.size), 0))
     explained = np.minimum(np.square(estimates * effects.spreads[rows, columns]), 1)
     rank = _ranks(q.round(3), -explained[first])

@@ -119,3 +119,11 @@ def r2_given(calibration: Calibration) -> Floats:
     """Return each response's R² when the sample's other responses are known."""
     predicted = ResidualModel(calibration).given_the_others()
     return measures(calibration.observed, predicted[None], calibration.weights)["r2"]
+
+
+def transform_table(searches: dict[str, Search], selected: Search) -> pd.DataFrame:
+    rows = [
+        (name, each.least_error, each.winner.best.score.se, each is selected)
+        for name, each in searches.items()
+    ]
+    return pd.DataFrame(rows, columns=["transform", "error", "se", "selected"])

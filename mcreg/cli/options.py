@@ -60,5 +60,7 @@ def _flag(option: Option, command: str) -> HeadedOption:
         settings["shell_complete"] = completer(parser.choices)
     if parser.takes_list:
         settings |= {"multiple": True, "callback": lambda _, __, values: ",".join(values) or None}
+    elif parser.repeats:
+        settings |= {"multiple": True, "callback": lambda _, __, values: values or None}
     names = filter(None, (option.short, name, option.name))
     return HeadedOption(option.heading, *names, help=help, hidden=option.hidden, **settings)

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 import numpy as np
 
 from mcreg.arrays import Floats, Ints, chunks
+from mcreg.data.measurements import MeasurementErrors
 from mcreg.data.storage import StoredMatrix, stored
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -23,8 +27,9 @@ class Dataset:
     penalty_factors: Floats  # one for each predictor
     error_variance: Floats | None  # of each predictor's measurement error, in its own units
     groups: Ints | None  # a label for each sample; the samples of a group stay in one fold
+    errors: MeasurementErrors | None = None  # if X is to be calibrated before it is fitted
     original_size: int | None = None  # the number of real samples, if these are condensed ones
-    _projections: dict[int, tuple[Floats, Floats]] = field(default_factory=dict, init=False)
+    _projections: dict[int, tuple[Any, Any]] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(
@@ -84,8 +89,8 @@ class Dataset:
             np.matmul(x, matrix, out=product[part[0] : part[-1] + 1])
         return product
 
-    def kept(self, matrix: Floats, product: Callable[[], Floats]) -> Floats:
-        """The product with a matrix that all fits of a path share, computed for the first fit."""
-        if id(matrix) not in self._projections:  # Holding the matrix keeps its id unique.
-            self._projections[id(matrix)] = matrix, product()
-        return self._projections[id(matrix)][1]
+    def kept(self, key: Any, compute: Callable[[], _T]) -> _T:
+        """What follows from the data and from an object that many fits share, computed once."""
+        if id(key) not in self._projections:  # Holding the object keeps its id unique.
+            self._projections[id(key)] = key, compute()
+        return self._projections[id(key)][1]

@@ -47,7 +47,7 @@ class Scaling:
         if rank:
             y = root * (data.y - self.y.mean)
             self.y_effects, y_residual_sd, unobserved = _regress(terms, y)
-            free |= {k: self._in_z_units(vt.T).T for k, vt in unobserved.items()}
+            free |= {k: self.in_z_units(vt.T).T for k, vt in unobserved.items()}
         responses = np.repeat(list(free), list(map(len, free.values())))
         self.undetermined = (
             Undetermined(responses, np.vstack(list(free.values()))) if responses.size else None
@@ -114,11 +114,11 @@ class Scaling:
             effects[:, self.responses] += solved * self.x_pooled_sd * self.y_unit[self.responses]
         if not self.z.mean.size:
             return effects + self.y.mean
-        fixed = self._in_z_units(effects)
+        fixed = self.in_z_units(effects)
         fixed[0] += self.y.mean
         return fixed
 
-    def _in_z_units(self, effects: Floats) -> Floats:
+    def in_z_units(self, effects: Floats) -> Floats:
         """Coefficients of the terms, as those of the intercept and the covariates."""
         slopes = self._z_basis @ effects[1:]
         return np.vstack([effects[0] - self.z.mean @ slopes, slopes])

@@ -5,10 +5,13 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+import numpy as np
+
 from mcreg.data.covariates import Term
 from mcreg.data.dataset import Dataset
+from mcreg.data.measurements import MeasurementErrors
 from mcreg.data.read_plan import TablePlan
-from mcreg.data.steps import STEPS, MeanImputation, Steps
+from mcreg.data.steps import MeanImputation, Steps
 
 INTERCEPT = "(Intercept)"
 _OF_VARIANTS = ("counted_alleles", "other_alleles", "variant_ids", "variant_positions")
@@ -21,7 +24,7 @@ class Schema:
     terms: list[Term]
     levels: dict[str, list[str]]  # of the categorical covariates; the first is the reference
     id_column: str  # X's name for its ids, or ""
-    steps: Steps = ()  # what `predict` does to the new samples' X
+    steps: Steps = ()  # the imputation, if `predict` does one
     x_unit: list[float] = field(default_factory=list)  # what each column was divided by
     y_unit: list[float] = field(default_factory=list)
     phi: list[float] = field(default_factory=list)  # on the scaled data
@@ -30,6 +33,8 @@ class Schema:
     variant_ids: list[str] | None = None
     variant_positions: list[str] | None = None  # as chromosome:position, or "" if unknown
     plans: dict[str, TablePlan] = field(default_factory=dict)  # of the tables x and y
+    transform: str = "none"  # of X, and then
+    y_transform: str | None = None  # of Y, as their options spell them
 
     @property
     def fixed(self) -> list[str]:
@@ -42,20 +47,20 @@ class Schema:
 
     @property
     def imputes(self) -> bool:
-        return any(step.key == MeanImputation.key for step in self.steps)
+        return bool(self.steps)
 
     def to_json(self) -> dict[str, Any]:
         stored = vars(self) | {"terms": [asdict(term) for term in self.terms]}
         stored["plans"] = {role: vars(plan) for role, plan in self.plans.items()}
         del stored["steps"]
-        learnt = {step.key: step.to_json() for step in self.steps}
-        return stored | {kind.key: learnt.get(kind.key) for kind in STEPS}
+        means = [step.means.tolist() for step in self.steps if isinstance(step, MeanImputation)]
+        return stored | {"x_means": next(iter(means), None)}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Schema:
-        learnt = {kind: stored.pop(kind.key, None) for kind in STEPS}
-        steps = tuple(kind.from_json(own) for kind, own in learnt.items() if own is not None)
-        optional = [learnt[MeanImputation], *map(stored.get, _OF_VARIANTS)]
+        means = stored.pop("x_means", None)
+        steps = (MeanImputation(np.array(means)),) if means else ()
+        optional = [means, *map(stored.get, _OF_VARIANTS)]
         stored["terms"] = [Term(**term) for term in stored["terms"]]
         stored["plans"] = {role: TablePlan(**own) for role, own in stored.get("plans", {}).items()}
         schema = cls(**stored, steps=steps)
@@ -73,3 +78,4 @@ class LabelledData:
     data: Dataset
     schema: Schema
     samples: list[str]
+    errors: MeasurementErrors | None = None  # of the predictors, if they are known or estimated

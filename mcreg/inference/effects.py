@@ -45,6 +45,7 @@ class Effects:
     background: Background
     scaling: Scaling
     x: Predictors
+    ceilings: Floats | float = 1.0  # on the probability of each effect by itself
 
     @property
     def units(self) -> Floats:

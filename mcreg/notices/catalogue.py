@@ -63,6 +63,9 @@ CATALOGUE = {
     # The model and its fits
     "pure_noise_predictors": "{--error-variance} is at least the whole variance of {names:list}. "
     "Such a predictor is treated as pure noise.",
+    "unreliable_predictors": "The reliability of {names:list} is below {least:g}, which is too "
+    "low to correct. Such a predictor keeps its measured values, so its effect is "
+    "underestimated.",
     "relative_error_variance": "The tuned error variance is a share of each predictor's variance. "
     "{--error-variance} takes X's own units, so multiply the share by that variance before you "
     "give it.",
@@ -111,8 +114,8 @@ CATALOGUE = {
     "subject together, name the subjects with {--groups}, so that the inner folds do too.",
     "untested_responses": "Not tested, with fewer than {fewest} samples or groups to spare: "
     "{names:list}.",
-    "averaged_replicates": "The responses are the same within each of the {count:#group}, so the "
-    "rows of a group were averaged into one sample.",
+    "averaged_replicates": "Rows of X that share their responses were averaged, which left "
+    "{count:#sample}.",
     "small_study": "With only {count} independent samples for so many predictors, most real "
     "effects are likely to be missed, and their intervals can be too narrow.",
     "aliased_effects": "No estimate is given for {count:#effect}, since the predictor does not "
@@ -121,7 +124,7 @@ CATALOGUE = {
     "while the others are held fixed. Leave one out as the reference, as with "
     "{reference:--ignore}.",
     "unused_by_infer": "infer has no use for [{foldid:if}{--foldid}|{variances:if}the error "
-    "variances|penalty factors other than 0].",
+    "variances without {--calibrate}|penalty factors other than 0].",
     "short_paths": "In {count} half-samples the path ended before {per_half} candidates had "
     "entered. The bound still holds.",
     # New samples

@@ -12,6 +12,7 @@ from mcreg.errors import InputError, listing
 from mcreg.options import conflicts
 from mcreg.options.declaration import Group, Option
 from mcreg.options.inference import Inference
+from mcreg.options.measurement import Measurement
 from mcreg.options.model import Grid, Model, SolverOptions
 from mcreg.options.reading import InputOptions, ReadOptions, SheetOptions
 from mcreg.options.results import (
@@ -30,10 +31,10 @@ from mcreg.options.simulation import Replication, Scenario
 
 _ON_TABLES = (InputOptions, SheetOptions, Run, SolverOptions)
 COMMANDS: dict[str, tuple[type[Group], ...]] = {
-    "cv": (Model, Selection, Grid, *_ON_TABLES),
-    "fit": (Model, Grid, Criterion, *_ON_TABLES),
-    "compare": (Comparison, Selection, Grid, *_ON_TABLES),
-    "infer": (Inference, InputOptions, SheetOptions, Run),
+    "cv": (Model, Selection, Grid, Measurement, *_ON_TABLES),
+    "fit": (Model, Grid, Criterion, Measurement, *_ON_TABLES),
+    "compare": (Comparison, Selection, Grid, Measurement, *_ON_TABLES),
+    "infer": (Inference, Measurement, InputOptions, SheetOptions, Run),
     "stability": (Model, Subsampling, *_ON_TABLES),
     "simulate": (Scenario, Run),
     "study": (Scenario, Replication, Grid, Run, SolverOptions),
@@ -99,15 +100,28 @@ class Options:
         }
         given = {name: value for name, value in given.items() if value is not False}
         conflicts.refuse_conflicts(given, command)
+        # Under --calibrate the error variance describes the data, and is no parameter of the model.
+        self.true_error_variance: float | None = None
+        if given.get("calibrate") and (value := given.get("error_variance")) is not None:
+            self.true_error_variance = value[0] if isinstance(value, tuple) else value
+            owner = owners["error_variance"][0]
+            self._groups[owner] = replace(self._groups[owner], error_variance=None)
         if Grid in self._groups and not self[Grid].tau and conflicts.is_least_squares(given):
             self._groups[Grid] = replace(self[Grid], tau=(float("inf"),))
 
     def __getitem__(self, group: type[_G]) -> _G:
         return self._groups[group]
 
+    @property
+    def measurement(self) -> Measurement:
+        """Those options, or their defaults for a command that lacks them."""
+        return self._groups.get(Measurement) or Measurement()
+
     def recorded(self) -> dict[str, Any]:
         groups = self._groups.values()
-        return {name: value for group in groups for name, value in group.recorded().items()}
+        options = {name: value for group in groups for name, value in group.recorded().items()}
+        known = self.true_error_variance
+        return options | ({} if known is None else {"true_error_variance": known})
 
 
 def _is_default(value: Any, option: Option) -> bool:

@@ -26,6 +26,13 @@ _EXCLUSIVE = [
 
 
 def refuse_conflicts(given: Given, command: str) -> None:
+    if len(given.get("transform", ())) > 1 and command != "cv":
+        raise InputError(f"{command} takes one --transform. mcreg cv can choose among several.")
+    if "calibrate" in given:
+        _check_calibration(given)
+        given = {name: value for name, value in given.items() if name != "error_variance"}
+    elif command == "infer" and "error_variance" in given:
+        raise InputError("In infer, --error-variance goes with --calibrate.")
     for first, others, reason in _EXCLUSIVE:
         for other in others:
             if first in given and other in given:
@@ -43,6 +50,16 @@ def is_least_squares(given: Given) -> bool:
 
 def _penalties(given: Given) -> tuple[str, ...]:
     return members(given.get("penalty", "lasso"))
+
+
+def _check_calibration(given: Given) -> None:
+    methods = [METHODS[name] for name in (*given.get("methods", ()), given.get("method", "mc"))]
+    if any(LOSSES[each.get("loss", "mc")].has_error_variance for each in (given, *methods)):
+        raise InputError(
+            "CoCoLasso corrects for the errors itself, so it cannot go with --calibrate."
+        )
+    if isinstance(values := given.get("error_variance"), tuple) and len(values) > 1:
+        raise InputError("--calibrate takes one --error-variance, since prediction cannot tune it.")
 
 
 def _check_penalties(given: Given) -> None:
@@ -73,8 +90,9 @@ def _check_loss(given: Given) -> None:
     if "error_variance" in given and not loss.has_error_variance:
         takers = [each for each in LOSSES if LOSSES[each].has_error_variance]
         raise InputError(
-            f"--error-variance goes with --loss {' or '.join(takers)}. The other losses do not "
-            "need it, and take differences between predictors from --predictors."
+            f"--error-variance goes with --calibrate, or with --loss {' or '.join(takers)}. The "
+            f"other losses do not need it, and take differences between predictors from "
+            f"--predictors."
         )
     if loss.needs_penalty and ("none" in _penalties(given) or 0 in given.get("lambda_", ())):
         raise InputError(f"--loss {name} needs a penalty, and a lambda above 0.")

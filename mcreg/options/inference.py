@@ -21,3 +21,7 @@ class Inference(Group):
         "at all.",
         "auto",
     )
+    error_variance: float | None = option(
+        parsers.not_negative,
+        "The variance of every predictor's measurement error, in its units, for --calibrate.",
+    )

@@ -74,8 +74,8 @@ class Model(Group):
     )
     error_variance: tuple[float, ...] | None = option(
         parsers.axis(parsers.not_negative),
-        "Measurement-error variance of the predictors, in their units, for --loss coco. It is "
-        "tuned by cross-validation if omitted.",
+        "Measurement-error variance of the predictors, in their units, for --calibrate or --loss "
+        "coco. The latter tunes it by cross-validation if it is omitted.",
     )
 
     def by_penalty(self) -> list[Model]:

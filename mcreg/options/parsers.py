@@ -24,6 +24,7 @@ class Parser:
     python_type: str  # in numpydoc's words
     choices: Collection[str] = ()
     takes_list: bool = False  # whether repeating the option adds to its value
+    repeats: bool = False  # the same, for values that may hold commas
 
     def __call__(self, value: Any) -> Any:
         return self.convert(value)

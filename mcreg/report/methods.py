@@ -20,7 +20,7 @@ from mcreg.options.glossary import (
 )
 from mcreg.options.methods import METHODS
 from mcreg.penalties import members
-from mcreg.report import effects, verdicts
+from mcreg.report import effects, measurement, verdicts
 from mcreg.report.plots.subject import Subject
 from mcreg.report.references import Citations, Reference
 from mcreg.report.text import typeset
@@ -56,7 +56,8 @@ def methods(subject: Subject) -> tuple[str, list[Reference]]:
     """Return the paragraph, and the references that it cites in alphabetical order."""
     result, cite = subject.result, Citations()
     version = f"The analysis used mcreg {result.run['version']}."
-    sentences = [*_describe(result, subject, cite), version]
+    first, *others = _describe(result, subject, cite)
+    sentences = [first, *measurement.methods(result, cite), *others, version]
     return " ".join(sentences), sorted(cite.cited)
 
 

@@ -93,6 +93,11 @@ REFERENCES = {
         "testing",
         f"{_JRSSB}, 57, 289–300",
     ),
+    "calibration": Reference(
+        "Carroll, R. J.; Ruppert, D.; Stefanski, L. A.; Crainiceanu, C. M.", 2006,
+        "Measurement error in nonlinear models: a modern perspective",
+        "Second edition. Chapman and Hall/CRC",
+    ),
     "single effects": Reference(
         "Wang, G.; Sarkar, A.; Carbonetto, P.; Stephens, M.", 2020,
         "A simple new approach to variable selection in regression, with application to genetic "

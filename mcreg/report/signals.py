@@ -97,9 +97,7 @@ def methods(result: InferRecord, cite: Citations) -> Iterator[str]:
             "A linear mixed model on the predictors' principal components, and then genomic control"
             f"{cite('genomic control')}, allowed for relatedness and hidden batches."
         )
-    if result.notice("averaged_replicates"):
-        yield "Repeated measurements of a sample's predictors were averaged."
-    elif options["groups"]:
+    if options["groups"] and not result.notice("averaged_replicates"):
         yield f"Each {options['groups']} had a random intercept, and formed one cluster."
     yield (
         f"Variances were sandwich estimates, moderated across the "

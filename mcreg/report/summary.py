@@ -8,7 +8,7 @@ from mcreg.errors import count, number
 from mcreg.notices.wording import Audience
 from mcreg.options.glossary import describe_method, joined, loss_title
 from mcreg.penalties import members
-from mcreg.report import effects, findings, fits
+from mcreg.report import effects, findings, fits, measurement
 from mcreg.report.text import wrap
 from mcreg.results.files import to_json
 from mcreg.results.kinds import CompareRecord, CvRecord, InferRecord, StabilityRecord, StudyRecord
@@ -61,8 +61,11 @@ body.register(StudyRecord, findings.study)
 def heading(result: Tables, audience: Audience) -> dict[str, str]:
     """Say what was read and what was done, with a label for each line."""
     inputs = result.inputs.items()
-    facts = {_ROLES[role]: f"{audience.file(i.source)} ({i.read_as})" for role, i in inputs}
-    return facts | _analysis(result)
+    facts = {
+        _ROLES.get(role, role.capitalize()): f"{audience.file(i.source)} ({i.read_as})"
+        for role, i in inputs
+    }
+    return facts | _analysis(result) | measurement.heading(result)
 
 
 @singledispatch

@@ -26,7 +26,7 @@ MATRICES, BOX_PLOTS = "model.parquet", "boxplots.pdf"
 PLOT_TABLES = ("plot_samples", "plot_observed", "plot_predicted")
 _OF_A_MODEL = (
     "path", "cv", "cv_folds", "cv_responses", "fit_responses", "cv_samples", "cv_predictions",
-    "folds", "scores", "x_loadings", "y_loadings", *PLOT_TABLES,
+    "folds", "scores", "x_loadings", "y_loadings", "reliability", "transforms", *PLOT_TABLES,
 )  # fmt: skip
 # A table with a row for each sample is stored as Parquet if it is longer than this.
 MOST_CSV_ROWS = 100_000
@@ -35,8 +35,15 @@ BY_SAMPLE = ("cv_predictions", "cv_samples", "folds", "scores", "compare_predict
 TABLES = {
     "fit": _OF_A_MODEL,
     "cv": _OF_A_MODEL,
-    "compare": ("compare", "compare_folds", "compare_responses", "compare_predictions"),
-    "infer": ("signals", "effects", "predictors", "unresolved"),  # Only format 2 has the last.
+    "compare": (
+        "compare",
+        "compare_folds",
+        "compare_responses",
+        "compare_predictions",
+        "reliability",
+    ),
+    # Only format 2 has the last of these.
+    "infer": ("signals", "effects", "predictors", "reliability", "unresolved"),
     "stability": ("stability",),
     "study": ("study", "replicates"),
     "simulate": ("X", "Y", "X_test", "Y_test", "coefficients"),

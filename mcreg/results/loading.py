@@ -41,7 +41,7 @@ _INDEXED = {"folds": "string", "plot_samples": "string"} | dict.fromkeys(_OF_NUM
 # The columns that are not real numbers, beside those that `PathFit` declares.
 _TEXT = (
     "fold", "predictor", "response", "method", "model", "metric", "rival_predictor",
-    "rival_response", "correlates", "chromosome",
+    "rival_response", "correlates", "chromosome", "transform",
 )  # fmt: skip
 _WHOLE = ("repeat", "n", "replicate", "differing", "signal", "locus", "column")
 _TYPES = dict.fromkeys(_TEXT, "string") | dict.fromkeys(_WHOLE, "int64")

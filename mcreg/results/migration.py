@@ -38,7 +38,7 @@ def migrate(result: Tables) -> None:
     for key in ("covariate_levels", "lists"):
         run.setdefault(key, {})
     for option in options_of(result.command):
-        if option.name in ("method", "keep_extremes"):
+        if option.name in ("method", "keep_extremes", "calibrate", "y_transform"):
             result.options.setdefault(option.name, option.default)
     for name in result.tables.keys() & {"cv_responses", "fit_responses", "compare_responses"}:
         table = result.tables[name]

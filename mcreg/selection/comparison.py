@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from mcreg.arrays import Floats, Ints
 from mcreg.data.dataset import Dataset
+from mcreg.data.regression_calibration import calibrated
 from mcreg.data.scaling import Scaling
 from mcreg.estimators.base import EmptyModel, Estimator, Warnings
 from mcreg.parallel.workers import Workers
@@ -46,7 +47,9 @@ def compare(
 def _test(data: Dataset, rows: Ints, method: Estimator) -> tuple[Floats, dict[str, Any], Warnings]:
     """Fit without the rows, and predict them. A response that training never saw is left NaN."""
     train = data.without(rows).weighted()
+    calibration, train = calibrated(train)
     model = method.fit(train)
+    model = replace(model, steps=(calibration, *model.steps)) if calibration else model
     predicted = np.where(np.isnan(train.y).all(axis=0), np.nan, model.predict(data.take(rows)))
     choice = model.parameters | {"nonzero": model.b.size()[0]}
     return predicted, choice, model.warnings

@@ -32,6 +32,11 @@ class Search:
     scaling: Scaling  # of all the data
     empty_predictions: Floats  # out of fold, by the model with no predictors
 
+    @property
+    def least_error(self) -> float:
+        """That of the blend, or else of the best grid point."""
+        return (self.selected if self.selected.members else self.winner.best).score.error
+
 
 @dataclass(frozen=True)
 class CrossValidated(Estimator):

@@ -7,6 +7,7 @@ from typing import Any
 from mcreg.arrays import Bools, Floats, Ints
 from mcreg.data.condensing import condense, is_tall, pooled
 from mcreg.data.dataset import Dataset
+from mcreg.data.regression_calibration import RegressionCalibration, calibrated
 from mcreg.estimators.path import fit_path
 from mcreg.estimators.penalised import PenalisedRegression
 from mcreg.estimators.requirements import require_unique_fit
@@ -30,23 +31,30 @@ class Splits:
     ) -> None:
         self.regression, self.data, self.folds = regression, data, folds
         self._condensed: list[Dataset] = []
-        if is_tall(data, folds.per_repeat):
+        if is_tall(data, folds.per_repeat) and not data.errors:
             parts = list(workers.map(condense, [(data.take(rows),) for rows in folds.held_out]))
             self._condensed = parts if all(parts) else []
         whole = pooled(self._condensed[: folds.per_repeat]) if self._condensed else None
-        self.problem = regression.prepare(data, whole, workers, check=True)
+        self.problem = regression.prepare(calibrated(data)[1], whole, workers, check=True)
         self._holdouts: dict[int, Holdout] = {}
+        self._calibrations: dict[int, RegressionCalibration | None] = {}
 
     def _holdout(self, fold: int) -> Holdout:
         if fold not in self._holdouts:
             rows, parts = self.folds.held_out[fold], self._condensed
             train = pooled([parts[k] for k in self.folds.training_folds(fold)]) if parts else None
-            problem = self.regression.prepare(self.data.without(rows), train)
+            self._calibrations[fold], training = calibrated(self.data.without(rows))
+            problem = self.regression.prepare(training, train)
             # Pseudo-samples would mix in any held-out samples that cannot be scored.
             condensed = parts and not problem.scaling.undetermined
-            test = parts[fold] if condensed else self.data.take(rows)
+            test = parts[fold] if condensed else self._as_seen(fold, rows)
             self._holdouts[fold] = Holdout(problem, test, self.problem.scaling)
         return self._holdouts[fold]
+
+    def _as_seen(self, fold: int, rows: Ints) -> Dataset:
+        """Some samples, after any calibration that the fold has learnt."""
+        data, calibration = self.data.take(rows), self._calibrations[fold]
+        return calibration.apply(data) if calibration and rows.size else data
 
     def baseline(self, fold: int, unpenalised: bool) -> tuple[Floats, Floats, Bools]:
         """A fold's held-out cells, the empty model's errors, and the responses that it can fit."""
@@ -80,5 +88,5 @@ class Splits:
         """One fold's predictions for its held-out samples, and for some other rows."""
         holdout = self._holdout(fold)
         model = holdout.problem.fitted_model(setting, solution)
-        held, also = (self.data.take(rows) for rows in (self.folds.held_out[fold], others))
+        held, also = (self._as_seen(fold, rows) for rows in (self.folds.held_out[fold], others))
         return holdout.predict(model, held), holdout.predict(model, also)

@@ -9,6 +9,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -30,14 +31,22 @@ _DEPENDENCE = 2.5
 _MOST_SAMPLE_SIZE_BIAS = 0.25  # the largest share of the error that a further fold removed there
 
 
-def expected_error(search: Search, data: Dataset, one_se: bool, relative: bool) -> float:
-    """`one_se` says whether that rule chose λ, and `relative` whether Y was standardised."""
+def expected_error(
+    search: Search, data: Dataset, one_se: bool, relative: bool, rivals: Sequence[Search] = ()
+) -> float:
+    """`one_se` says whether that rule chose λ, and `relative` whether Y was standardised.
+
+    `rivals` are the searches under the transformations that were not selected.
+    """
     selected = search.selected
     if selected.members:
         optimisms = [_optimism([each], one_se) for each in search.penalties]
         optimism = np.dot([weight for weight, _ in selected.members], optimisms)
     else:
         optimism = _optimism([search.winner] if one_se else search.penalties, one_se)
+    if rivals:  # The choice of the transformation adds what pooling all their points adds.
+        pooled = [penalty for each in (search, *rivals) for penalty in each.penalties]
+        optimism += max(_optimism(pooled, False) - _optimism(search.penalties, False), 0)
     error = selected.score.error + optimism - _sample_size_bias(search, data)
     return float(error + (_ratio_bias(search, data) if relative else 0))
 

@@ -17,7 +17,7 @@ import mcreg
         ("cv --penalty scad --concavity 2", "above 2"),
         ("cv --penalty group --per-response", "--per-response has no meaning"),
         ("cv --per-response --tau 3", "keeps the responses apart"),
-        ("cv --error-variance 0.2", "goes with --loss coco"),
+        ("cv --error-variance 0.2", "or with --loss coco"),
         ("cv --loss coco --tau 3", "has no tau"),
         ("cv --loss ca --penalty none", "needs a penalty"),
         ("fit --loss coco", "needs --error-variance"),

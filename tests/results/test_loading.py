@@ -140,4 +140,4 @@ def test_a_result_stores_the_steps_that_the_scaling_learnt(monkeypatch):
     monkeypatch.setattr(Scaling, "steps_for", lambda self, gaps: learnt)
     mcreg.fit(X, Y, tau="inf", lambda_=0.1, out="out")
     (stored,) = mcreg.load("out").schema.steps
-    assert stored.to_json() == learnt[0].to_json()
+    assert stored.means.tolist() == learnt[0].means.tolist()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ import pandas as pd
 from mcreg.arrays import Floats, Ints
 from mcreg.data.covariates import Term, independent
 from mcreg.data.dataset import Dataset
+from mcreg.data.measurements import Measurements, means_by
 from mcreg.data.read_plan import TablePlan
 from mcreg.data.schema import INTERCEPT, Schema
 from mcreg.errors import InputError, as_typed, listing
@@ -28,6 +29,7 @@ from mcreg.io.samples.integer_columns import require_no_ids
 from mcreg.io.samples.leakage import require_no_copies
 from mcreg.io.samples.predictor_sheet import read_predictor_sheet
 from mcreg.io.samples.preparing import plan_of, require_ignored, variables_of
+from mcreg.io.samples.remeasured import read_remeasured, replicates
 from mcreg.io.samples.sample_sheet import SampleSheet
 from mcreg.io.samples.totals import check_totals
 from mcreg.io.samples.training_tables import (
@@ -36,7 +38,7 @@ from mcreg.io.samples.training_tables import (
     with_patterns_expanded,
 )
 from mcreg.io.variables import Variables
-from mcreg.options import InputOptions, SheetOptions
+from mcreg.options import InputOptions, Measurement, SheetOptions
 
 _DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}([T ].*)?")
 
@@ -51,11 +53,35 @@ class Inputs:
     sides: list[Side]  # X and Y
     log: Log
     genome_map: pd.DataFrame | None  # each predictor's chromosome and position
+    measurements: Measurements | None = None  # if some samples have several; `data` has the first
 
     @property
     def naming(self) -> Side:
         """The table that names the samples, and to which a sample sheet is joined."""
         return max(self.sides, key=lambda side: side.ids.are_real)
+
+    def merged(self, member: Ints) -> Inputs:
+        """One sample for the rows of each `member`, with their mean weight and covariates."""
+        data, first = self.data, np.unique(member, return_index=True)[1]
+        occasions = pd.Series(member).groupby(member).cumcount().to_numpy()
+        sources = [self.sides[0].table.label] * (occasions.max() + 1)
+        measurements = Measurements(data.predictors(), member, occasions, sources)
+        weights = means_by(data.weights[:, None], member)[:, 0]
+        data = replace(
+            data.take(first), z=means_by(data.z, member), weights=weights / weights.mean()
+        )
+        kept = Alignment(self.sides, self.sheet, self.samples).take(occasions == 0)
+        self.log.notice("averaged_replicates", count=first.size)
+        foldid = self.foldid and [self.foldid[row] for row in first]
+        return replace(
+            self,
+            data=data,
+            samples=kept.names,
+            foldid=foldid,
+            sheet=kept.sheet,
+            sides=kept.sides,
+            measurements=measurements,
+        )
 
     def digest(self) -> str:
         """A hash of the samples and the variables that were kept.
@@ -67,14 +93,21 @@ class Inputs:
         return hashlib.sha256(ascii(kept).encode()).hexdigest()
 
 
-def read_inputs(x_source: Any, y_source: Any, files: InputOptions, sheets: SheetOptions) -> Inputs:
-    """Read, join and check the tables of a fit."""
-    log = Log()
+def read_inputs(
+    x_source: Any, y_source: Any, files: InputOptions, sheets: SheetOptions,
+    measurement: Measurement | None = None, average: bool = False,
+) -> Inputs:  # fmt: skip
+    """Read, join and check the tables of a fit.
+
+    Rows that share their responses become one sample under `average`, or for `measurement` error.
+    """
+    log, measurement = Log(), measurement or Measurement()
+    with_errors = measurement.calibrate or bool(measurement.remeasured)
     tables, plans = read_tables(x_source, y_source, files, sheets.columns, log)
     sources = Sheets.read(sheets.samples, sheets.columns, sheets.name("groups"), files)
     files, sheets = with_patterns_expanded(files, sheets, tables, sources.samples)
     with long_form.advising(tables):
-        joined = join(tables, sources, files, sheets, log)
+        joined = join(tables, sources, files, sheets, log, with_errors)
         predictors, responses = _variables(joined, plans, files, sheets.columns, log)
     x_side, y_side = joined.sides
     joined.sheet.require_complete(sheets.columns, joined.names)
@@ -108,10 +141,23 @@ def read_inputs(x_source: Any, y_source: Any, files: InputOptions, sheets: Sheet
     names = list(predictors.columns), list(responses.columns)
     schema = Schema(*names, terms, levels, x_side.ids.name, plans=plans)
     schema, samples = with_variants(schema, predictors.variants), joined.names
-    if groups is not None:  # Replicates share an id, and the results need a name for each row.
-        samples = made_unique(samples)
     data = Dataset.of(x, y, z, weights, factors, variances, groups)
-    return Inputs(data, schema, samples, foldid, joined.sheet, joined.sides, log, genome_map)
+    inputs = Inputs(data, schema, samples, foldid, joined.sheet, joined.sides, log, genome_map)
+    if (with_errors or average) and (member := replicates(y, y_side.rows, groups)) is not None:
+        inputs = inputs.merged(member)
+    for number, source in enumerate(measurement.remeasured, 1):
+        role = "remeasured" + f" {number}" * (len(measurement.remeasured) > 1)
+        values = read_remeasured(
+            source, role, inputs.naming, names[0], plans["x"], sheets.columns, files, log
+        )
+        so_far = inputs.measurements or Measurements.single(
+            inputs.data.predictors(), x_side.table.label
+        )
+        inputs = replace(
+            inputs, measurements=so_far.with_occasion(values, log.inputs[role]["source"])
+        )
+    # Replicates share an id, and the results need a name for each row.
+    return inputs if groups is None else replace(inputs, samples=made_unique(inputs.samples))
 
 
 def _variables(

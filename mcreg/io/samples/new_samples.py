@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mcreg.arrays import Floats, Ints
+from mcreg.arrays import Bools, Floats, Ints
 from mcreg.data.dataset import Dataset
 from mcreg.data.read_plan import TablePlan
 from mcreg.data.schema import Schema
@@ -41,6 +41,8 @@ class NewSamples:
     ids: list[str] | None
     notices: list[Notice]
     by_row: bool  # whether the source of X had a row for each sample
+    sources: dict[str, str]  # how messages name x, truth and given
+    empty: Bools  # the samples that have almost no measurements, once that is known
 
     @property
     def labels(self) -> list[str]:
@@ -81,7 +83,16 @@ def read_new_samples(
     data, rows = Dataset.of(x, np.empty((len(z), 0)), z), x_side.table.positions[x_side.rows]
     by_row = not (tables["x"].transposed or plans["x"].long)
     return NewSamples(
-        data, available, y.get("truth"), y.get("given"), rows, joined.samples, log.notices, by_row
+        data,
+        available,
+        y.get("truth"),
+        y.get("given"),
+        rows,
+        joined.samples,
+        log.notices,
+        by_row,
+        {name: table.label for name, table in tables.items()},
+        np.zeros(len(z), bool),
     )
 
 

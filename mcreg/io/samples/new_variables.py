@@ -100,7 +100,7 @@ class Matcher:
 
     def _variables(self, side: Side, role: str, names: list[str], plan: TablePlan) -> Variables:
         found = variables_of(side.ids, role, self.schema.covariates, plan, self.files, self.log)
-        return _by_name(found, names, role, self.log)
+        return by_name(found, names, role, self.log)
 
     def _needed(self, found: Variables, wanted: list[str]) -> tuple[Variables, list[str]]:
         """The variables under the model's names, and those of them that it uses."""
@@ -147,7 +147,7 @@ def match_names(table: Table, role: str, names: list[str], schema: Schema, log: 
     return with_repeats_renamed(table, {*surplus, *schema.covariates}, log)
 
 
-def _by_name(found: Variables, names: list[str], prefix: str, log: Log) -> Variables:
+def by_name(found: Variables, names: list[str], prefix: str, log: Log) -> Variables:
     """Where either side has no names of its own, the columns must be the model's, in order."""
     table = found.table
     numbered = all(name == f"{prefix}{j}" for j, name in enumerate(names, 1))

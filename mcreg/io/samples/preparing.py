@@ -53,11 +53,11 @@ def all_upright(
     for name in sorted(tables, key=lambda name: plans[name].transposed):
         other = next((tables[each] for each in tables if each != name), None)
         role = "x" if name == "x" else "y"
-        tables[name] = _upright(tables[name], role, plans[name], other, files, log)
+        tables[name] = upright(tables[name], role, plans[name], other, files, log)
     return tables
 
 
-def _upright(
+def upright(
     table: Table, role: str, plan: TablePlan, other: Table | None, files: ReadOptions, log: Log
 ) -> Table:
     if plan.long:

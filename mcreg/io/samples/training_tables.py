@@ -65,21 +65,24 @@ def with_patterns_expanded(
 
 def join(
     tables: dict[str, Table], sources: Sheets, files: InputOptions,
-    sheets: SheetOptions, log: Log,
+    sheets: SheetOptions, log: Log, repeated_ids: bool,
 ) -> Alignment:  # fmt: skip
-    roles, responses, groups = sheets.columns, files.responses or (), sources.groups
+    """With `repeated_ids`, X may have several rows for a sample without --groups."""
+    roles, responses = sheets.columns, files.responses or ()
     for role, table in tables.items():
         tables[role] = tidy(table, role, roles + responses * (role == "y"), files, log)
     tables["x"] = with_repeats_renamed(tables["x"], roles + responses + files.id_names, log)
     require_distinct_names(tables["y"])
     own = [own_ids(table, files.id, roles, responses) for table in tables.values()]
+    if repeated_ids and own[0].are_real and own[1].are_distinct and not own[0].are_distinct:
+        sources = replace(sources, groups=own[0].name)
     values = [
         table
         for option, given in sheets.values.items()
         for table in read_values(given.data, option, sheets.names(option), files.na)
     ]
     joined = align(own, replace(sources, values=sources.values + values, roles=roles), files, log)
-    _require_samples(joined, groups, files)
+    _require_samples(joined, sources.groups, files)
     if sheets.samples is not None and not (roles or files.subset):
         log.inputs["samples"]["read_as"] += "; only for its ids, as no option names its columns"
     return joined

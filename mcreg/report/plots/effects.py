@@ -6,7 +6,7 @@ import numpy as np
 
 from mcreg.errors import InputError
 from mcreg.report.plots.drawing import COLOURS, GREY, panels
-from mcreg.report.plots.labels import shortened
+from mcreg.report.plots.labels import legend, shortened
 from mcreg.report.plots.rendering import Plot
 from mcreg.report.plots.subject import Subject
 
@@ -20,8 +20,11 @@ def intervals(subject: Subject) -> Plot:
     chosen, table = table["selected"].sum(), table[table["estimate"].abs() > 0].head(_LINES)
     if table.empty:
         raise InputError("No effect could be estimated.")
-    margins = (table["upper"] - table["estimate"]) * table["standardised"] / table["estimate"]
-    figure, (axes,) = panels(1, 1, 6.2, 1.4 + 0.16 * max(len(table), 5))
+    units = table["standardised"] / table["estimate"]
+    margins = (table["upper"] - table["estimate"]) * units
+    figure, (axes,) = panels(
+        1, 1, 6.2, 1.4 + (0.22 if "uncorrected" in table else 0.16) * max(len(table), 5)
+    )
     for own, colour, face in (
         (table["selected"], COLOURS[0], COLOURS[0]),
         (~table["selected"], GREY, "white"),
@@ -30,9 +33,16 @@ def intervals(subject: Subject) -> Plot:
             table["standardised"][own], np.flatnonzero(own), xerr=margins[own], fmt="o",
             ms=4, lw=1, color=colour, mfc=face,
         )  # fmt: skip
+    if "uncorrected" in table:
+        plain = axes.errorbar(
+            table["uncorrected"] * units, np.arange(len(table)) + 0.3, fmt="s", ms=2.5, lw=0.8,
+            xerr=(table["uncorrected_upper"] - table["uncorrected"]) * units, color=COLOURS[1],
+        )  # fmt: skip
+        labels = ["Corrected for measurement error", "Uncorrected"]
+        legend(figure, [axes.containers[0], plain], labels, loc="outside lower center", ncols=2)
     axes.axvline(0, color="black", lw=0.8, zorder=0)
-    labels = (shortened(table[key], 24) for key in ("predictor", "response"))
-    axes.set_yticks(range(len(table)), list(map(" → ".join, zip(*labels, strict=True))), fontsize=7)
+    names = (shortened(table[key], 24) for key in ("predictor", "response"))
+    axes.set_yticks(range(len(table)), list(map(" → ".join, zip(*names, strict=True))), fontsize=7)
     axes.set(ylim=(len(table) - 0.4, -0.6), xlabel="Standardised effect, with its 95% interval")
     figure.title = f"The {len(table)} leading effects. In all, selected (●): {chosen:,}"
     return figure

@@ -48,6 +48,8 @@ def observed(subject: Subject) -> Plot:
     figure.supylabel("Observed")
     subsets = subject.subsets(responses=len(names), samples=None if subject.new else len(seen))
     figure.title = subject.describe(subject.point) + subsets
+    if step := subject.record.schema.y_transform:
+        figure.title += f"; responses after {step}"
     figure.caption = (
         "A perfect prediction lies on the line. Rings mark the largest outliers, whose residuals "
         f"are more than {OUTLYING} robust standard deviations from the median."

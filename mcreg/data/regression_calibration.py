@@ -1,0 +1,142 @@
+"""Regression calibration (Carroll et al. 2006): the expected true predictors, given X.
+
+If X = Z + U, then Ẑ = E(Z | X) = X − XΣx⁻¹Σu after centring, and Y = ẐB + error, where B holds the
+effects of the true predictors. All covariances are conditional on the covariates. For a sample that
+was measured m times, X is the mean, and Σu is divided by m.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mcreg.arrays import Bools, Floats
+from mcreg.data.dataset import Dataset
+from mcreg.data.factor_covariance import FactorCovariance, leading_factors
+from mcreg.data.moments import COLLINEAR
+from mcreg.data.scaling import Scaling
+from mcreg.data.steps import Step
+from mcreg.data.storage import DenseMatrix
+
+LEAST_RELIABILITY = 0.1  # A less reliable predictor is left as it was measured.
+_LEAST_OF_DIRECTION = 0.05  # No combination of the predictors is taken to be less reliable.
+_LEAST_VARIANCE = 1e-6  # of a standardised true predictor, apart from the factors
+_PREFIX = "calibration_"  # of its matrices in a result
+
+
+@dataclass(frozen=True, eq=False)
+class RegressionCalibration(Step):
+    """The covariances are those of X's residuals on the covariates, divided by `sd`."""
+
+    means: Floats  # which stand in for missing values
+    effects: Floats  # of the intercept and the covariates on X
+    sd: Floats
+    true: FactorCovariance
+    errors: FactorCovariance  # of one measurement
+    corrected: Bools
+    usual_count: float  # New samples are taken to have so many measurements.
+
+    @classmethod
+    def of(cls, data: Dataset) -> RegressionCalibration:
+        data = data.weighted()
+        assert data.errors
+        scaling, weights = Scaling(data, "none"), data.weights / data.weights.sum()
+        counts, effects = data.errors.counts[data.x_rows], scaling.in_z_units(scaling.x_on_terms)
+        # The residuals lack the degrees of freedom of the covariates, and the contrasts do not.
+        n, share = len(weights), float(weights @ (1 / counts))
+        inflation = np.sqrt(n / max(n - len(scaling.x_effects), 1))
+        sd = np.where(scaling.x_varies, scaling.x_residual_sd * inflation, np.inf)
+        measured = _residuals(data, scaling.x.mean, effects)
+        measured *= np.sqrt(weights[:, None]) * inflation
+        measured /= sd
+        errors = _error_covariance(data, sd)
+        reliabilities = 1 - share * errors.variances
+        true = _true_covariance(measured, errors, share, reliabilities)
+        corrected = scaling.x_varies & (reliabilities >= LEAST_RELIABILITY)
+        usual = float(np.quantile(counts, 0.5, method="lower"))
+        return cls(scaling.x.mean, effects, sd, true, errors, corrected, usual)
+
+    def apply(self, data: Dataset) -> Dataset:
+        """The data with Ẑ in place of X."""
+        n = len(data.y)
+        counts = data.errors.counts[data.x_rows] if data.errors else np.full(n, self.usual_count)
+        x = np.asfortranarray(data.predictors())
+        np.copyto(x, self.means, where=np.isnan(x))
+        residuals = self.standardised(data)
+        units = np.where(self.corrected, self.sd, 0)
+        for count in np.unique(counts):
+            rows = slice(None) if counts.min() == counts.max() else counts == count
+            x[rows] -= self.expected_errors(residuals[rows], count) * units
+        return replace(data, x=DenseMatrix(x), x_rows=np.arange(n), errors=None)
+
+    def standardised(self, data: Dataset) -> Floats:
+        return _residuals(data, self.means, self.effects) / self.sd
+
+    def expected_errors(self, standardised: Floats, count: float) -> Floats:
+        solved = self.true.plus(self.errors, 1 / count).solve(standardised)
+        return self.errors.times(solved) / count
+
+    def matrices(self) -> dict[str, Floats]:
+        vectors = self.means, self.sd, self.true.diagonal, self.errors.diagonal, self.corrected
+        own = {
+            "vectors": np.array(vectors),
+            "effects": self.effects,
+            "count": np.array([[self.usual_count]]),
+            "true": self.true.loadings,
+            "errors": self.errors.loadings,
+        }
+        return {_PREFIX + name: matrix for name, matrix in own.items() if matrix.size}
+
+    @classmethod
+    def from_matrices(cls, matrices: dict[str, Floats]) -> RegressionCalibration | None:
+        own = {k.removeprefix(_PREFIX): m for k, m in matrices.items() if k.startswith(_PREFIX)}
+        if not own:
+            return None
+        means, sd, *diagonals, corrected = own["vectors"]
+        true, errors = (
+            FactorCovariance(diagonal, own.get(name, np.empty((sd.size, 0))))
+            for name, diagonal in zip(("true", "errors"), diagonals, strict=True)
+        )
+        return cls(means, own["effects"], sd, true, errors, corrected > 0, own["count"].item())
+
+
+def calibrated(data: Dataset) -> tuple[RegressionCalibration | None, Dataset]:
+    """The calibration that the data ask for, if any, and the data after it."""
+    if data.errors is None:
+        return None, data
+    return data.kept(
+        data.errors, lambda: (found := RegressionCalibration.of(data), found.apply(data))
+    )
+
+
+def _residuals(data: Dataset, means: Floats, effects: Floats) -> Floats:
+    x = data.predictors()
+    np.copyto(x, means, where=np.isnan(x))
+    x -= effects[0] + (data.z @ effects[1:] if data.z.size else 0)
+    return x
+
+
+def _error_covariance(data: Dataset, sd: Floats) -> FactorCovariance:
+    assert data.errors
+    if data.errors.variances is not None:
+        return FactorCovariance(data.errors.variances / sd**2, np.empty((sd.size, 0)))
+    root = data.errors.among(data.x_rows, data.weights)[0] / sd
+    norms = np.linalg.norm(root, axis=0)
+    values, vectors, shrinkage = leading_factors(root / np.where(norms > COLLINEAR, norms, np.inf))
+    loadings = norms[:, None] * vectors * np.sqrt((1 - shrinkage) * values)
+    return FactorCovariance(np.maximum(norms**2 - np.square(loadings).sum(axis=1), 0), loadings)
+
+
+def _true_covariance(
+    measured: Floats, errors: FactorCovariance, share: float, reliabilities: Floats
+) -> FactorCovariance:
+    """Σx − Σu within the span of the samples, made positive and shrunk towards its diagonal."""
+    values, vectors, shrinkage = leading_factors(measured)
+    whitening = vectors / np.sqrt(values)
+    unreliable, rotation = np.linalg.eigh(share * errors.times(whitening.T) @ whitening)
+    reliable = np.maximum(1 - unreliable, _LEAST_OF_DIRECTION)
+    loadings = vectors * np.sqrt(values) @ (rotation * np.sqrt((1 - shrinkage) * reliable))
+    variances = np.maximum(reliabilities, _LEAST_OF_DIRECTION)
+    diagonal = np.maximum(variances - np.square(loadings).sum(axis=1), shrinkage * variances)
+    return FactorCovariance(diagonal + _LEAST_VARIANCE, loadings)
