@@ -1,0 +1,209 @@
+"""Repeated measurements and regression calibration, against the method of moments."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+import mcreg
+from mcreg.data.factor_covariance import FactorCovariance
+from mcreg.sklearn import MCRegressor, MCRegressorCV
+
+LEAST_SQUARES = {"penalty": "none", "tau": np.inf}
+B = np.array([[1.0, 0], [0, 0], [0, -0.7]])
+
+
+def study(n=4000, seed=0):
+    """Two measurements of three correlated predictors, with correlated errors, and Y."""
+    generator, ids = np.random.default_rng(seed), pd.Index([f"s{i}" for i in range(n)], name="id")
+    z = generator.normal(size=(n, 3)) + generator.normal(size=(n, 1))
+    errors = generator.normal(size=(2, n, 3)) + generator.normal(0, 0.5, (2, n, 1))
+    first, second = (pd.DataFrame(z + each, ids, list("abc")) for each in errors)
+    return first, second, pd.DataFrame(z @ B + generator.normal(size=(n, 2)), ids, list("uv"))
+
+
+def slopes(result):
+    return result.coef().to_numpy()[-3:]
+
+
+def moments(x, y, errors):
+    both = np.cov(np.c_[x, y].T)
+    return np.linalg.solve(both[:3, :3] - errors, both[:3, 3:])
+
+
+def test_many_samples_give_the_method_of_moments():
+    first, second, y = study()
+    expected = moments((first + second) / 2, y, np.cov((first - second).T) / 4)
+    found = slopes(mcreg.fit(first, y, remeasured=second, calibrate=True, **LEAST_SQUARES))
+    assert_allclose(found, expected, atol=0.01)
+    assert_allclose(found, B, atol=0.08)
+
+
+def test_known_variances_give_the_method_of_moments():
+    first, _, y = study()
+    sheet = pd.DataFrame({"predictor": list("abc"), "error_variance": [1.0, 0, 0.5]})
+    found = mcreg.fit(first, y, predictors=sheet, calibrate=True, **LEAST_SQUARES)
+    assert_allclose(slopes(found), moments(first, y, np.diag([1, 0, 0.5])), atol=0.01)
+
+
+@pytest.mark.parametrize("command", [mcreg.cv, mcreg.infer])
+def test_no_error_gives_the_uncalibrated_result(command):
+    first, _, y = study(100)
+    found, plain = command(first, y, calibrate=True, error_variance=0), command(first, y)
+    if command is mcreg.cv:
+        assert_allclose(found.coef(), plain.coef(), atol=1e-10)
+    else:
+        columns = ["estimate", "se", "selected"]
+        pd.testing.assert_frame_equal(
+            found.tables["effects"][columns], plain.tables["effects"][columns]
+        )
+
+
+def test_a_subset_in_any_order_and_repeated_ids_give_the_same_effects():
+    first, second, y = study()
+    some = second[:1500].sample(frac=1, random_state=0)
+    apart = mcreg.fit(first, y, remeasured=some[list("cab")], calibrate=True, **LEAST_SQUARES)
+    together = mcreg.fit(pd.concat([first, some]), y, calibrate=True, **LEAST_SQUARES)
+    assert_allclose(apart.coef(), together.coef(), atol=1e-10)
+    assert_allclose(slopes(apart), B, atol=0.12)
+
+
+def test_without_calibration_the_measurements_are_averaged():
+    first, second, y = study(200)
+    found = mcreg.fit(first, y, remeasured=second, **LEAST_SQUARES)
+    assert_allclose(found.coef(), mcreg.fit((first + second) / 2, y, **LEAST_SQUARES).coef())
+    assert "not calibrated" in found.summary()
+
+
+@given(st.floats(-20, 20), st.integers(100, 300))
+def test_a_shift_between_the_occasions_is_no_error(shift, remeasured):
+    first, second, y = study(300)
+    plain, shifted = (
+        mcreg.fit(first, y, remeasured=second[:remeasured] + each, calibrate=True, **LEAST_SQUARES)
+        for each in (0, shift)
+    )
+    assert_allclose(slopes(shifted), slopes(plain), atol=1e-8)
+    pd.testing.assert_frame_equal(shifted.tables["reliability"], plain.tables["reliability"])
+
+
+def test_reliability_is_that_of_one_measurement():
+    first, second, y = study()
+    found = mcreg.fit(first, y, remeasured=[second[:2000], second[2000:]], **LEAST_SQUARES)
+    assert_allclose(found.tables["reliability"]["reliability"], 2 / 3.25, atol=0.025)
+
+
+def test_covariates_are_held_fixed():
+    first, second, y = study()
+    age = pd.DataFrame({"age": np.random.default_rng(1).normal(size=len(y))}, y.index)
+    options = {"covariates": age, "calibrate": True, **LEAST_SQUARES}
+    plain = mcreg.fit(first, y, remeasured=second, **options)
+    added = 3 * age.to_numpy()
+    moved = mcreg.fit(first + added, y, remeasured=second + added, **options)
+    assert_allclose(*(each.coef().loc[list("abc")] for each in (moved, plain)), atol=1e-8)
+
+
+def test_a_stored_model_predicts_from_measured_predictors(run, here):
+    for table, name in zip(study(300), ("X", "X2", "Y"), strict=True):
+        table.to_csv(f"{name}.csv")
+    run("fit X.csv Y.csv --remeasured X2.csv --calibrate --penalty none --tau inf -o true")
+    run("fit X.csv Y.csv --remeasured X2.csv --penalty none --tau inf -o measured")
+    # Calibration is an invertible linear map, so least squares predicts alike with and without it.
+    assert_allclose(
+        *(mcreg.load(each).predict("X2.csv") for each in ("true", "measured")), atol=1e-8
+    )
+    assert "regression calibration" in mcreg.load("true").report()
+
+
+def test_each_fold_learns_its_own_calibration():
+    first, second, y = study(120)
+    options = {"calibrate": True, "tau": np.inf, "lambda_": 0.1, "tol": 1e-9}
+    folds = pd.Series(np.arange(120) % 3, y.index)
+    found = mcreg.cv(first, y, remeasured=second, foldid=folds, **options).tables["cv_predictions"]
+    x, x2 = first[folds > 0], second[folds > 0]
+    expected = mcreg.fit(x, y[folds > 0], remeasured=x2, **options).predict(
+        (first + second)[::3] / 2
+    )
+    # Only the shift between the occasions comes from all the samples.
+    assert_allclose(found[["u", "v"]][::3], expected, atol=2e-3)
+
+
+def test_calibration_lowers_the_latent_error_with_more_predictors_than_samples():
+    generator = np.random.default_rng(0)
+    z = generator.normal(size=(80, 4)) @ generator.normal(size=(4, 150)) / 2
+    z += generator.normal(0, 0.5, z.shape)
+    b = np.zeros((150, 10))
+    b[:3] = generator.normal(size=(3, 10))
+    x, y = z + generator.normal(size=z.shape), z @ b + generator.normal(size=(80, 10))
+    fits = mcreg.cv(x, y, calibrate=True, error_variance=1), mcreg.cv(x, y)
+    corrected, plain = (np.mean((z @ (each.coef().to_numpy()[1:] - b)) ** 2) for each in fits)
+    assert corrected < plain
+
+
+def test_an_unreliable_predictor_is_named_and_not_blown_up():
+    first, second, y = study(1000)
+    first["b"], second["b"] = np.random.default_rng(1).normal(size=(2, 1000))
+    result = mcreg.fit(first, y, remeasured=second, calibrate=True, **LEAST_SQUARES)
+    assert result.notice("unreliable_predictors").fields["names"] == ["b"]
+    assert_allclose(slopes(result), B, atol=0.15)
+
+
+def test_errors_that_cannot_be_known_stop_the_run():
+    first, second, y = study(100)
+    for options, words in [
+        ({}, "needs to know the measurement errors"),
+        ({"error_variance": 9}, "above the whole variance"),
+        ({"remeasured": first.round(4)}, "cop"),
+        ({"remeasured": first + 1}, "cop"),
+        ({"remeasured": second[["a", "b"]]}, "'?c'?"),
+        ({"remeasured": second[:4]}, "Only 4 samples"),
+        ({"remeasured": second.to_numpy()[:50]}, "which samples were measured again"),
+        ({"remeasured": second, "error_variance": 1}, "Give one"),
+        ({"remeasured": second, "loss": "coco"}, "CoCoLasso"),
+    ]:
+        with pytest.raises(mcreg.InputError, match=words):
+            mcreg.cv(first, y, calibrate=True, **options)
+
+
+def test_intervals_cover_the_true_effects_and_a_correlate_is_not_credited():
+    tables = [
+        mcreg.infer(first, y, remeasured=second[:500], calibrate=True).tables["effects"]
+        for first, second, y in (study(1500, seed) for seed in range(15))
+    ]
+    table = pd.concat(tables).set_index(["predictor", "response"])
+    true = pd.DataFrame(B, list("abc"), list("uv")).stack().loc[table.index].to_numpy()
+    assert (table["lower"].le(true) & table["upper"].ge(true)).mean() >= 0.89
+    assert table["selected"][true != 0].all() and table["selected"][true == 0].mean() < 0.1
+    assert (table["uncorrected_upper"].loc["a", "u"] < 1).all()
+
+
+def test_compare_calibrates_every_method():
+    first, second, y = study(100)
+    options = {"remeasured": second, "methods": "lasso,ridge", "folds": 2, "inner_folds": 3}
+    found, plain = (mcreg.compare(first, y, calibrate=each, **options) for each in (True, False))
+    ratios = found.tables["compare"]["error"] / plain.tables["compare"]["error"]
+    assert_allclose(ratios, 1, atol=0.1)
+    assert not np.allclose(ratios, 1)
+
+
+def test_scikit_learn_agrees_with_the_commands():
+    first, second, y = study(200)
+    result = mcreg.fit(first, y, remeasured=second, calibrate=True, lambda_=0.1, tau=1)
+    model = MCRegressor(lambda_=0.1, tau=1, calibrate=True).fit(first, y, remeasured=second)
+    assert_allclose(model.coef_.T, slopes(result))
+    assert_allclose(model.predict(first), result.predict(first))
+    tuned = MCRegressorCV(calibrate=True, error_variance=1).fit(first, y)
+    assert_allclose(
+        tuned.predict(first), mcreg.cv(first, y, calibrate=True, error_variance=1).predict(first)
+    )
+
+
+@given(st.integers(1, 8), st.integers(0, 10), st.integers(0, 99))
+def test_a_factored_covariance_acts_as_its_matrix(p, factors, seed):
+    generator = np.random.default_rng(seed)
+    factored = FactorCovariance(generator.uniform(0.1, 2, p), generator.normal(size=(p, factors)))
+    matrix = np.diag(factored.diagonal) + factored.loadings @ factored.loadings.T
+    rows = generator.normal(size=(3, p))
+    assert_allclose(factored.times(rows), rows @ matrix, atol=1e-9)
+    assert_allclose(factored.plus(factored, 2).solve(rows) @ matrix * 3, rows, atol=1e-9)
