@@ -7,6 +7,7 @@ from pathlib import Path
 from benchmarks import (
     beside_peers,
     beside_release,
+    calibration,
     inference,
     large,
     prediction,
@@ -24,6 +25,7 @@ PARTS = {
         large,
         selection,
         inference,
+        calibration,
         prediction,
         unpenalised,
     )
