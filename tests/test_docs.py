@@ -36,6 +36,7 @@ def execute(*command, **environment):
         ("docs/prediction.md", "distances.csv"),
         ("docs/choosing.md", "stable.png"),
         ("docs/inference.md", "report.html"),
+        ("docs/measurement.md", "spectra/transforms.csv"),
         ("docs/genotypes.md", "family-study/predicted.csv"),
         ("docs/input.md", "forced/coefficients.csv"),
         ("docs/commands.md", "same.csv"),
