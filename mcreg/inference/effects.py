@@ -153,6 +153,6 @@ def _conclusions(
     signals = list(signals_of(evidence, problem.data.forced, coverage))
     absent, mean_squares = expit(-evidence.all_single_odds()), np.zeros(fit.b.shape)
     for each in signals:
-        absent[each.predictors, each.responses] *= 1 - each.probabilities
+        absent[each.predictors, each.responses] *= np.maximum(1 - each.probabilities, 0)
         mean_squares[each.predictors, each.responses] += each.probabilities * each.estimates**2
     return signals, 1 - absent, Posterior.of(problem, evidence, background, mean_squares)

@@ -206,3 +206,11 @@ def test_any_storage_is_read_in_blocks(n, monkeypatch):
     assert_allclose(parts.conditional.estimate, whole.conditional.estimate, rtol=1e-7)
     assert_allclose(parts.conditional.p, whole.conditional.p, rtol=1e-6)
     assert_allclose(parts.probabilities, whole.probabilities, atol=1e-7)
+
+
+def test_rounding_takes_no_probability_above_1():
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=(2000, 4))
+        y = x @ rng.normal(size=(4, 4)) + rng.normal(size=(2000, 4))
+        assert estimate_effects(Dataset.of(x, y), INLINE).probabilities.max() <= 1
