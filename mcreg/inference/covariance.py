@@ -96,13 +96,25 @@ class ErrorCovariance:
 
         The estimates `z` have errors with this correlation matrix.
         """
+        own, scaled, solved = self._inverse_with(variances)
+        diagonal = 1 / own - np.einsum("km,mk->k", scaled, solved)
+        estimates = (z / own - scaled @ (solved @ z)) / diagonal
+        return estimates, np.maximum(1 / diagonal - variances, self.floor)
+
+    def borrowed(self, variances: Floats) -> Floats:
+        """For each of those estimates, the sum of its squared weights on the other responses."""
+        own, scaled, solved = self._inverse_with(variances)
+        explained = np.einsum("km,mk->k", scaled, solved)
+        rows = np.einsum("km,km->k", scaled @ (solved @ solved.T), scaled)
+        return (rows - explained**2) / (1 / own - explained) ** 2
+
+    def _inverse_with(self, variances: Floats) -> tuple[Floats, Floats, Floats]:
+        """With these added to its diagonal, the inverse is diag(1 / own) - scaled @ solved."""
         own = self.floor + variances
         loadings = self.vectors * np.sqrt(self.values - self.floor)
         scaled = loadings / own[:, None]
         solved = np.linalg.solve(np.eye(self.values.size) + loadings.T @ scaled, scaled.T)
-        diagonal = 1 / own - np.einsum("km,mk->k", scaled, solved)
-        estimates = (z / own - scaled @ (solved @ z)) / diagonal
-        return estimates, np.maximum(1 / diagonal - variances, self.floor)
+        return own, scaled, solved
 
 
 def _best_shrinkage(scores: Floats, folds: Ints, q: int) -> float:

@@ -72,7 +72,7 @@ class Posterior:
         data, b = problem.data, evidence.coefficients
         ratio = data.whitening.df / (_SAMPLES_PER_PREDICTOR * len(b))
         common = min(ratio**_POWER, _LARGEST_VARIANCE)
-        covariance = evidence.covariance.plus_identity(common + _MISSED)
+        covariance = evidence.covariance.plus_identity(allowance := common + _MISSED)
         noise = covariance.solve(data.residuals(b) / covariance.sd) * covariance.sd
         free = covariance.free_share(data.whitening.df)
         noise /= covariance.diagonal * free
@@ -80,6 +80,8 @@ class Posterior:
 
         leads = np.flatnonzero(b.any(axis=1))
         shifts, added = np.empty((2, leads.size, b.shape[1]))
+        # The allowance only damps the weights. The residuals lack it, so each variance must too.
+        usual = 1 / covariance.diagonal - allowance * covariance.borrowed(np.zeros(b.shape[1]))
         for i, j in enumerate(leads):
             root = np.sqrt(evidence.lengths[j])
             z, unit = evidence.products[j] / root, evidence.scale[j] * root
@@ -87,11 +89,11 @@ class Posterior:
             priors = mean_squares[j] * unit**2 + _MISSED_OF_SHARED * (j in evidence.shared)
             # A huge effect is free in any case, and would only cost digits.
             fitted = evidence.b[j] * root * (priors < _LARGEST_VARIANCE)
-            estimates, variances = covariance.given_the_others(
-                z + fitted, priors.clip(0, _LARGEST_VARIANCE)
-            )
+            priors = np.minimum(priors, _LARGEST_VARIANCE)
+            estimates, variances = covariance.given_the_others(z + fitted, priors)
+            variances -= allowance * covariance.borrowed(priors)
             shifts[i] = (estimates - fitted - known) / unit
-            added[i] = np.maximum(variances - 1 / covariance.diagonal, 0) / unit**2
+            added[i] = np.maximum(variances - usual, 0) / unit**2
         searched = _DF_OF_CHOICE * np.count_nonzero(b, axis=0) / (1 + common)
         nuisance = sparse.csc_array(np.maximum(mean_squares, b**2))
         return cls(background, y, sd, nuisance, common, searched, leads, shifts, added)

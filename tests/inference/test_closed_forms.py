@@ -214,3 +214,11 @@ def test_rounding_takes_no_probability_above_1():
         x = rng.normal(size=(2000, 4))
         y = x @ rng.normal(size=(4, 4)) + rng.normal(size=(2000, 4))
         assert estimate_effects(Dataset.of(x, y), INLINE).probabilities.max() <= 1
+
+
+def test_a_repeated_response_does_not_narrow_an_interval():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(300, 150))
+    y = x[:, :1] + rng.normal(size=(300, 1))
+    found = estimate_effects(Dataset.of(x, np.c_[y, y]), INLINE)
+    assert found.conditional.se[0] == pytest.approx(found.marginal.se[0], rel=0.06)
