@@ -94,7 +94,8 @@ class Posterior:
             variances -= allowance * covariance.borrowed(priors)
             shifts[i] = (estimates - fitted - known) / unit
             added[i] = np.maximum(variances - usual, 0) / unit**2
-        searched = _DF_OF_CHOICE * np.count_nonzero(b, axis=0) / (1 + common)
+        chosen = np.count_nonzero(np.delete(b, data.forced, axis=0), axis=0)
+        searched = _DF_OF_CHOICE * chosen / (1 + common)
         nuisance = sparse.csc_array(np.maximum(mean_squares, b**2))
         return cls(background, y, sd, nuisance, common, searched, leads, shifts, added)
 

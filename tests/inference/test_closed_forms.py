@@ -222,3 +222,12 @@ def test_a_repeated_response_does_not_narrow_an_interval():
     y = x[:, :1] + rng.normal(size=(300, 1))
     found = estimate_effects(Dataset.of(x, np.c_[y, y]), INLINE)
     assert found.conditional.se[0] == pytest.approx(found.marginal.se[0], rel=0.06)
+
+
+def test_unpenalised_predictors_have_the_standard_errors_of_least_squares():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(150, 40)), rng.normal(size=(150, 1))
+    data = Dataset.of(x, y, penalty_factors=np.zeros(40))
+    found = estimate_effects(data, INLINE, background=False)
+    _, se, _ = least_squares(np.c_[x, np.ones(150)], y[:, 0])
+    assert np.median((found.conditional.se * found.units)[:, 0] / se[:40]) < 1.1
