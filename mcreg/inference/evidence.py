@@ -18,6 +18,9 @@ ALL = -1  # in place of a response, for a signal that acts on all of them
 Place = tuple[int, int]  # a predictor, and a response or ALL
 _RIVAL_R2 = 0.1  # Two statistics with a smaller squared correlation show different signals.
 _CLOSE_R2, _LOCAL_SHARE = 0.5, 0.7
+# Shared leads seldom act on the same responses, so they confound each other only if they are
+# closer.
+_CLOSE_SHARED_R2 = 0.8
 _RIDGE = 1e-4  # lets leads that are collinear be fitted together
 _LEAST_INFORMATION = 0.01  # A response has no effect of a predictor that hardly varies where it is.
 
@@ -84,7 +87,7 @@ class Evidence:
         self.prepare([j])
         return self._grams[j]
 
-    def _set_effects(self, j: int, row: Floats) -> None:
+    def set_effects(self, j: int, row: Floats) -> None:
         changed, gram = np.flatnonzero(step := row - self.b[j]), self._gram(j)[:, None]
         self.products[:, changed] -= gram * step[changed]
         self._rotated -= gram * (step[changed] @ self.covariance.vectors[changed])
@@ -101,16 +104,15 @@ class Evidence:
             own = np.flatnonzero(row)
             scores = self.scores(np.array([j]), own)[0] / self.lengths[j]
             row[own] += np.linalg.solve(self.covariance.precision(own, own), scores)
-        self._set_effects(j, row)
+        self.set_effects(j, row)
 
-    def refit(self) -> None:
+    def refit(self, responses: Ints) -> None:
         """Fit each response's leads together. One at a time, correlated ones converge slowly."""
-        for k in np.flatnonzero(np.count_nonzero(self.b, axis=0) > 1):
+        for k in responses[self.b[:, responses].any(axis=0)]:
             leads, own = np.flatnonzero(self.b[:, k]), np.array([k])
-            gram = np.array([self._grams[j][leads] for j in leads.tolist()])
             scores = self.scores(leads, own)[:, 0] / self.covariance.diagonal[k]
             scores = np.where(np.isin(leads, list(self.shared)), self.products[leads, k], scores)
-            step = np.linalg.solve(gram + _RIDGE * np.diag(self.lengths[leads]), scores)
+            step = np.linalg.solve(self._ridge(leads), scores)
             change = sum(
                 self._grams[j] * each for j, each in zip(leads.tolist(), step, strict=True)
             )
@@ -122,14 +124,14 @@ class Evidence:
         self.shared.discard(j)
         row = self.b[j] * (k != ALL)
         row[k] = 0
-        self._set_effects(j, row)
+        self.set_effects(j, row)
 
     @contextmanager
     def without(self, j: int, k: int) -> Iterator[None]:
         row, shared = self.b[j].copy(), self.shared.copy()
         self.remove(j, k)
         yield
-        self._set_effects(j, row)
+        self.set_effects(j, row)
         self.shared = shared
 
     def scores(self, rows: Ints, columns: Ints) -> Floats:
@@ -137,10 +139,12 @@ class Evidence:
         own = self.products[rows[:, None], columns] / self.covariance.floor
         return own - self._rotated[rows] @ self.covariance.correction[columns].T
 
-    def single_odds(self, rows: Ints, columns: Ints, like: Place | None = None) -> Floats:
+    def single_odds(
+        self, rows: Ints, columns: Ints, like: Place | None = None, vif: float = 1
+    ) -> Floats:
         """The log odds of new effects. Rivals are judged `like` one place, with its variance."""
         cells, inflation = (rows[:, None], columns), self.errors.inflation
-        variances = self.lengths[rows, None] * self.errors.score_variances[columns]
+        variances = vif * self.lengths[rows, None] * self.errors.score_variances[columns]
         t_squared = self.scores(rows, columns) ** 2 / (variances * inflation.ratio[like or cells])
         df = inflation.df[like or cells]
         z_squared = as_normal(t_squared, df)
@@ -155,9 +159,9 @@ class Evidence:
     def all_single_odds(self) -> Floats:
         return self.single_odds(np.arange(len(self.b)), np.arange(self.b.shape[1]))
 
-    def shared_odds(self, rows: Ints, like: int | None = None) -> Floats:
+    def shared_odds(self, rows: Ints, like: int | None = None, vif: float = 1) -> Floats:
         """The log odds of a shared signal, against the single effects that it would replace."""
-        variances = self.errors.shared_variances[rows if like is None else [like]]
+        variances = vif * self.errors.shared_variances[rows if like is None else [like]]
         variances = (variances * self.lengths[rows])[:, None] * self.covariance.spectrum[0]
 
         def by_eigenvalue(products: Floats, rotated: Floats) -> Floats:
@@ -179,10 +183,8 @@ class Evidence:
         The Wald statistic overstates them, since the covariance was fitted to the same residuals.
         """
         df = self.errors.inflation.df[j].mean()
-        wald = (
-            self.lengths[j] * (self.covariance.solve(b) @ b) / self.errors.shared_variances[j]
-            + TINY
-        )
+        variance = self.vif(j, ALL) * self.errors.shared_variances[j] / self.lengths[j]
+        wald = self.covariance.solve(b) @ b / variance + TINY
         return self._shared_prior + (odds - self._shared_prior) * as_normal(wald, df) / wald
 
     def is_local(self, j: int, weights: Floats) -> bool:
@@ -196,13 +198,39 @@ class Evidence:
     def _r_squared(self, j: int) -> Floats:
         return self._gram(j) ** 2 / (self.lengths * self.lengths[j])
 
-    def rivals(self, j: int, k: int) -> Rivals:
+    def vif(self, j: int, k: int) -> float:
+        """The variance inflation factor of a lead, from the other leads that are close to it."""
+        leads = np.array(sorted(self.shared), int) if k == ALL else np.flatnonzero(self.b[:, k])
+        products, least = self._gram(j)[leads], _CLOSE_SHARED_R2 if k == ALL else _CLOSE_R2
+        close = (products**2 > least * self.lengths[leads] * self.lengths[j]) & (leads != j)
+        if not close.any():
+            return 1.0
+        explained = products[close] @ np.linalg.solve(self._ridge(leads[close]), products[close])
+        return float(1 / (1 - explained / self.lengths[j]))
+
+    def _ridge(self, leads: Ints) -> Floats:
+        """The Gram matrix of some leads, with a small ridge."""
+        gram = np.array([self._grams[j][leads] for j in leads.tolist()])
+        return gram + _RIDGE * np.diag(self.lengths[leads])
+
+    def rivals_of_lead(self, j: int, k: int) -> Rivals:
+        """For a lead that was just taken out.
+
+        The other leads keep their effects, so two close ones with opposite effects would each seem
+        certain, even if they fitted only noise. The total odds therefore allow for its `vif`.
+        """
+        rivals = self.rivals(j, k)
+        if (vif := self.vif(j, k)) == 1 or not np.isfinite(rivals.total):
+            return rivals
+        return rivals._replace(odds=rivals.odds - rivals.total + self.rivals(j, k, vif).total)
+
+    def rivals(self, j: int, k: int, vif: float = 1) -> Rivals:
         """The places whose statistics are correlated with that of this place, itself included."""
         r2 = self._r_squared(j)
         rows = np.flatnonzero(r2 > _RIVAL_R2)
         if k == ALL:
-            return Rivals(rows, np.full(rows.size, ALL), self.shared_odds(rows, j))
+            return Rivals(rows, np.full(rows.size, ALL), self.shared_odds(rows, j, vif))
         partial = self.covariance.partial_correlations(k) ** 2
         columns = np.flatnonzero(partial > _RIVAL_R2)
         i, m = np.nonzero(r2[rows, None] * partial[columns] > _RIVAL_R2)
-        return Rivals(rows[i], columns[m], self.single_odds(rows, columns, (j, k))[i, m])
+        return Rivals(rows[i], columns[m], self.single_odds(rows, columns, (j, k), vif)[i, m])

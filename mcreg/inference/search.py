@@ -22,9 +22,8 @@ _SHARED_TRIES = 10
 _SAMPLES_PER_SINGLE, _SAMPLES_PER_SHARED = 4, 6  # These limit the size of a response's model.
 _EM_STEPS = 50
 _TIE = 1e-6  # Log odds that differ by less are those of identical predictors.
-_OWN_SUPPORT = (
-    2  # So many signals are not counted, or a few chance ones would vouch for each other.
-)
+# So many signals are not counted, or a few chance ones would vouch for each other.
+_OWN_SUPPORT = 2
 
 
 def start(problem: Problem) -> Fit:
@@ -43,7 +42,7 @@ def sweep(problem: Problem, fit: Fit, number: int) -> Fit:
     search.revisit()
     while search.add_promising():
         pass
-    search.evidence.refit()
+    search.evidence.refit(np.flatnonzero(np.count_nonzero(search.evidence.b, axis=0) > 1))
     if number < _OPTIMISTIC_SWEEPS:
         return search.fit(fit.singles_expected, fit.shared_expected)
     return search.fit(search.singles_expected(), max(len(search.evidence.shared), 0.5))
@@ -60,10 +59,26 @@ class _Search:
             self.evidence.add(j, ALL)
 
     def revisit(self) -> None:
-        for lead in self.evidence.leads():
-            if lead[0] not in self._forced and self.evidence.has(*lead):
-                self.evidence.remove(*lead)
-                self._add_best_rival(lead)
+        evidence = self.evidence
+
+        def strength(lead: Place) -> float:
+            """Of leads that are close, the weakest must be the first to go."""
+            j, k = lead
+            b, vif = evidence.b[j] if k == ALL else evidence.b[j, [k]], evidence.vif(j, k)
+            return float(evidence.lengths[j] * (b @ b) / vif) if vif > 1 else np.inf
+
+        for j, k in sorted(evidence.leads(), key=strength):
+            if j in self._forced or not evidence.has(j, k):
+                continue
+            evidence.remove(j, k)
+            if self._add_best((j, k), was_lead=True):
+                continue
+            if k == ALL:  # It may act on one response, where a close lead relies on it.
+                best = int(self._own_odds(j).argmax())
+                if evidence.vif(j, best) > 1:
+                    self._add_best((j, best), was_lead=True)
+            if evidence.vif(j, k) > 1:  # The close leads must take up its effects.
+                evidence.refit(np.arange(evidence.b.shape[1]) if k == ALL else np.array([k]))
 
     def add_promising(self, only_local: bool = False) -> bool:
         """Try the best place of each response, and the best shared signals."""
@@ -84,29 +99,35 @@ class _Search:
         places = [
             each for each in places if not only_local or evidence.is_local(each[0], self._weights)
         ]
-        return sum(self._add_best_rival(place, only_itself=True) for place in places) > 0
+        return sum(self._add_best(place, was_lead=False) for place in places) > 0
 
-    def _add_best_rival(self, place: Place, only_itself: bool = False) -> bool:
-        evidence, rivals = self.evidence, self.evidence.rivals(*place)
+    def _add_best(self, place: Place, was_lead: bool) -> bool:
+        """A former lead gives way to its best rival. A new place enters only if it is the best."""
+        evidence = self.evidence
+        rivals = evidence.rivals_of_lead(*place) if was_lead else evidence.rivals(*place)
         if (total := rivals.total) <= 0:
             return False
         best = np.flatnonzero(rivals.odds >= rivals.odds.max() - _TIE)
         places = list(
             zip(rivals.predictors[best].tolist(), rivals.responses[best].tolist(), strict=True)
         )
-        if only_itself and place not in places:
+        if not was_lead and place not in places:
             return False
         j, k = place if place in places else places[0]
-        if k == ALL and not self._may_be_shared(j, rivals.odds.max()):
+        vif = evidence.vif(*place) if was_lead else 1
+        if k == ALL and not self._may_be_shared(j, rivals.odds.max(), vif):
             return False
         evidence.add(j, k)
         self._odds[j, k] = evidence.tempered(j, evidence.b[j], total) if k == ALL else total
         return True
 
-    def _may_be_shared(self, j: int, odds: float) -> bool:
-        evidence = self.evidence
-        singles = evidence.single_odds(np.array([j]), np.arange(evidence.b.shape[1]))
-        return odds > singles.max() and self._has_room_for_shared
+    def _may_be_shared(self, j: int, odds: float, vif: float) -> bool:
+        return odds > self._own_odds(j, vif).max() and self._has_room_for_shared
+
+    def _own_odds(self, j: int, vif: float = 1) -> Floats:
+        """Those of a predictor's single effect on each response."""
+        responses = np.arange(self.evidence.b.shape[1])
+        return self.evidence.single_odds(np.array([j]), responses, vif=vif)[0]
 
     @property
     def _has_room_for_shared(self) -> bool:

@@ -32,7 +32,7 @@ def signals_of(evidence: Evidence, forced: Ints, coverage: float) -> Iterator[Si
     for j, k in evidence.leads():
         fitted = evidence.b[j].copy()
         with evidence.without(j, k):
-            rivals = evidence.rivals(j, k)
+            rivals = evidence.rivals_of_lead(j, k)
             if j in forced:  # It is known to act, so only its responses are in doubt.
                 rivals = Rivals(np.array([j]), np.array([ALL]), np.array([_CERTAIN]))
             elif k == ALL:
@@ -70,7 +70,7 @@ def _shared_estimates(evidence: Evidence, predictors: Ints) -> tuple[Floats, Flo
     """The probability that each response is affected, and the members' effects on each."""
     lengths, lead = evidence.lengths[predictors, None], predictors[0]
     slopes = evidence.products[predictors] / lengths + evidence.b[predictors]
-    se = np.sqrt(evidence.errors.shared_variances[lead] / lengths[0])
+    se = np.sqrt(evidence.vif(lead, ALL) * evidence.errors.shared_variances[lead] / lengths[0])
     shares, z = affected(slopes[0] / se, evidence.covariance.plus_identity(_ALLOWANCE))
     # The lead's estimates gain from the other responses, and each member's change in proportion.
     proportions = slopes @ slopes[0] / (slopes[0] @ slopes[0])

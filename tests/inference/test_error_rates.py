@@ -251,3 +251,18 @@ def test_far_more_responses_than_samples():
     x = rng.normal(size=(50, 40))
     selected = outcome(x, x @ b + rng.normal(size=(50, 800)) + rng.normal(size=(50, 1)), b)[0]
     assert false_share(selected, b) < 0.1 and selected[b != 0].mean() > 0.3
+
+
+def test_correlated_leads_do_not_vouch_for_each_other():
+    false = 0
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=(2000, 20))
+        for j in range(1, 20):
+            x[:, j] = 0.99 * x[:, j - 1] + (1 - 0.99**2) ** 0.5 * x[:, j]
+        y = rng.normal(size=(2000, 4)) + 0.5 * rng.normal(size=(2000, 1))
+        y[:, 0] += 1.9 * (x[:, 5] - x[:, 6])
+        signals = mcreg.infer(x, y).tables["signals"].query("selected")
+        real = signals["predictor"].isin(["x6", "x7"]) & (signals["response"] == "y1")
+        false += (~real.groupby(signals["signal"]).any()).sum()
+    assert false <= 2
