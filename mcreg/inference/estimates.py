@@ -18,15 +18,14 @@ from mcreg.arrays import Floats, Ints
 from mcreg.inference.background import Background
 from mcreg.inference.covariance import LEAST_SD
 from mcreg.inference.evidence import Evidence
-from mcreg.inference.model import Problem
+from mcreg.inference.model import LARGEST_VARIANCE, Problem
 from mcreg.inference.predictors import squares
 from mcreg.inference.sandwich import TINY, moderated, sandwich
 from mcreg.inference.whitening import Whitening
 
 LEVEL = 0.95  # of the confidence intervals
-# The common variance is (n / 10p)⁴ squared standard errors. Its limit keeps the sums accurate.
-_SAMPLES_PER_PREDICTOR, _POWER, _LARGEST_VARIANCE = 10, 4, 1e8
-# Effects on the other responses may have been missed. These are their variances, in the same units.
+# The variances, in squared standard errors, of effects on other responses that may have been
+# missed.
 _MISSED, _MISSED_OF_SHARED = 0.5, 5
 _DF_OF_CHOICE = 2  # beyond that of a lead's coefficient
 _ALIASED = 1e-9  # A predictor with less than this share of its sum of squares left is constant.
@@ -69,9 +68,7 @@ class Posterior:
     def of(
         cls, problem: Problem, evidence: Evidence, background: Background, mean_squares: Floats
     ) -> Posterior:
-        data, b = problem.data, evidence.coefficients
-        ratio = data.whitening.df / (_SAMPLES_PER_PREDICTOR * len(b))
-        common = min(ratio**_POWER, _LARGEST_VARIANCE)
+        data, b, common = problem.data, evidence.coefficients, problem.common_variance
         covariance = evidence.covariance.plus_identity(allowance := common + _MISSED)
         noise = covariance.solve(data.residuals(b) / covariance.sd) * covariance.sd
         free = covariance.free_share(data.whitening.df)
@@ -88,8 +85,8 @@ class Posterior:
             known = covariance.solve(z) / covariance.diagonal
             priors = mean_squares[j] * unit**2 + _MISSED_OF_SHARED * (j in evidence.shared)
             # A huge effect is free in any case, and would only cost digits.
-            fitted = evidence.b[j] * root * (priors < _LARGEST_VARIANCE)
-            priors = np.minimum(priors, _LARGEST_VARIANCE)
+            fitted = evidence.b[j] * root * (priors < LARGEST_VARIANCE)
+            priors = np.minimum(priors, LARGEST_VARIANCE)
             estimates, variances = covariance.given_the_others(z + fitted, priors)
             variances -= allowance * covariance.borrowed(priors)
             shifts[i] = (estimates - fitted - known) / unit
@@ -143,7 +140,7 @@ class _Regression:
         columns = whiten(data.x.columns(own.row))
         self._effects = columns * np.sqrt(own.data)
         # Each prior SD, relative to that of the errors. A forced predictor is hardly shrunk at all.
-        widest = np.sqrt(_LARGEST_VARIANCE / whiten.size)
+        widest = np.sqrt(LARGEST_VARIANCE / whiten.size)
         spread = np.minimum(np.sqrt(own.data) / max(posterior.sd[k], LEAST_SD), widest)
         spread[np.isin(own.row, data.forced)] = widest
         signals = Whitening.none(len(columns)).with_random_effects(common(columns * spread))

@@ -120,6 +120,19 @@ class Evidence:
             self._rotated -= np.outer(change, self.covariance.vectors[k])
             self.b[leads, k] += step
 
+    def joint_effects(self, prior_variance: float) -> tuple[Floats, Floats]:
+        """The changes of b in a ridge regression of the residuals on all of X, and their z².
+
+        The prior variance is in squared standard errors. This forms a p × p matrix.
+        """
+        self.prepare(everything := list(range(len(self.b))))
+        gram = np.array([self._grams[j] for j in everything])
+        inverse = np.linalg.inv(gram + np.diag(self.lengths) * (_RIDGE + 1 / prior_variance))
+        changes, errors = inverse @ self.products, self.errors
+        variances = np.einsum("ij,ij->i", inverse @ gram, inverse)[:, None] * errors.inflation.ratio
+        t_squared = changes**2 / (variances * errors.score_variances / self.covariance.diagonal)
+        return changes, as_normal(t_squared, errors.inflation.df) * self._testable
+
     def remove(self, j: int, k: int) -> None:
         self.shared.discard(j)
         row = self.b[j] * (k != ALL)

@@ -18,6 +18,9 @@ from mcreg.inference.observations import Observations
 from mcreg.inference.predictors import Predictors, squares
 from mcreg.inference.sandwich import TINY, Inflation, moderated, sandwich
 
+_SAMPLES_PER_PREDICTOR, _POWER = 10, 4
+LARGEST_VARIANCE = 1e8  # of a prior, in squared standard errors. The limit keeps the sums accurate.
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -48,6 +51,12 @@ class Problem:
     components: Components
     information: Floats  # as `Observations.information` gives it
     has_background: bool
+
+    @property
+    def common_variance(self) -> float:
+        """The prior variance that every effect gets: (n / 10p)⁴ squared standard errors."""
+        ratio = self.data.whitening.df / (_SAMPLES_PER_PREDICTOR * len(self.information))
+        return min(ratio**_POWER, LARGEST_VARIANCE)
 
     def background(self, fit: Fit | None) -> Background:
         """Doubtful signals stay in the residuals, since a background can mimic them."""

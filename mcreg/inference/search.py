@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import expit
 
 from mcreg.arrays import Floats
+from mcreg.inference import bayes_factors
 from mcreg.inference.evidence import ALL, Evidence, Place
 from mcreg.inference.model import Fit, Problem
 
@@ -24,6 +25,9 @@ _EM_STEPS = 50
 _TIE = 1e-6  # Log odds that differ by less are those of identical predictors.
 # So many signals are not counted, or a few chance ones would vouch for each other.
 _OWN_SUPPORT = 2
+# Masked effects are sought once, among few enough predictors to invert their Gram matrix. They
+# support each other from then on, so they need high log odds under a prior that expects one signal.
+_MASKED_SWEEP, _MOST_FOR_MASKED, _MASKED_ODDS = 2, 1000, 3
 
 
 def start(problem: Problem) -> Fit:
@@ -42,6 +46,9 @@ def sweep(problem: Problem, fit: Fit, number: int) -> Fit:
     search.revisit()
     while search.add_promising():
         pass
+    if number == _MASKED_SWEEP and search.add_masked(problem.common_variance):
+        while search.add_promising():
+            pass
     search.evidence.refit(np.flatnonzero(np.count_nonzero(search.evidence.b, axis=0) > 1))
     if number < _OPTIMISTIC_SWEEPS:
         return search.fit(fit.singles_expected, fit.shared_expected)
@@ -100,6 +107,23 @@ class _Search:
             each for each in places if not only_local or evidence.is_local(each[0], self._weights)
         ]
         return sum(self._add_best(place, was_lead=False) for place in places) > 0
+
+    def add_masked(self, prior_variance: float) -> bool:
+        """Add effects that show only together, as opposite ones of correlated predictors do.
+
+        They enter only if a multiple regression leaves little doubt of each, so this needs more
+        samples than predictors.
+        """
+        evidence = self.evidence
+        if len(evidence.b) > min(self._df, _MOST_FOR_MASKED):
+            return False
+        changes, z_squared = evidence.joint_effects(prior_variance)
+        odds = bayes_factors.of_one_effect(z_squared) - np.log(z_squared.size)
+        masked = odds > _MASKED_ODDS
+        for j in np.flatnonzero(masked.any(axis=1)).tolist():
+            evidence.set_effects(j, evidence.b[j] + changes[j] * masked[j])
+        self._odds.update({(j, k): odds[j, k] for j, k in np.argwhere(masked).tolist()})
+        return bool(masked.any())
 
     def _add_best(self, place: Place, was_lead: bool) -> bool:
         """A former lead gives way to its best rival. A new place enters only if it is the best."""

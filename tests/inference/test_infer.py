@@ -204,3 +204,15 @@ def test_the_folder(run, here, monkeypatch):
     page = loaded.report()
     assert page.count("<img") == 4 and "=&lt;b&gt;$x$" in page and "=<b>" not in page
     assert "holds no fitted model" in run("coef mcreg-infer", 2).stderr
+
+
+@pytest.mark.parametrize("twin", [False, True])
+def test_opposite_effects_of_correlated_predictors_are_found(twin):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(3000, 8)), rng.normal(size=(3000, 3))
+    x[:, 1] = x[:, 0] + 0.1 * x[:, 1]
+    y[:, 0] += 2 * (x[:, 0] - x[:, 1])
+    x[:, 2] = x[:, 1] if twin else x[:, 2]
+    signals = mcreg.infer(x, y).tables["signals"].query("selected")
+    assert set(signals["response"]) == {"y1"} and signals["signal"].nunique() == 2
+    assert set(signals["predictor"]) == {"x1", "x2", "x3" if twin else "x2"}
