@@ -57,9 +57,8 @@ class Background:
         chi_squared = q * covariance.held_out_distances(own, len(errors)) / typical
         factors = 1 + np.maximum(chi_squared - q - _BATCH_EVIDENCE * (2 * q) ** 0.5, 0)
         variances[outstanding] *= factors
-        batches = (along[outstanding] * np.sqrt(_LEFT_OF_BATCH * (1 - 1 / factors))[:, None])[
-            factors > 1
-        ]
+        left = np.sqrt(_LEFT_OF_BATCH * (1 - 1 / factors))
+        batches = (along[outstanding] * left[:, None])[factors > 1]
 
         errors = whitened(variances)
         scores = covariance.solve(errors / covariance.sd)
@@ -68,7 +67,7 @@ class Background:
 
 
 def _mixed_model(components: Components, along: Floats, totals: Floats, df: int) -> Floats:
-    """Its variance along each component, and the responses' mean square there relative to that.
+    """The fitted variance along each component, and the responses' mean square there relative to that.
 
     The responses share one heritability, which has the highest restricted likelihood.
     """

@@ -48,5 +48,5 @@ class Components:
 
     @property
     def median(self) -> float:
-        """That of the eigenvalues, without the tiny ones that near copies add."""
+        """The median eigenvalue, without the tiny ones that near copies add."""
         return float(np.median(self.spectrum[: round(self.weights.sum())]))

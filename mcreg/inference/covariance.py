@@ -17,9 +17,8 @@ from mcreg.linear_algebra import thin_svd
 
 _SHRINKAGES = np.array([0.03, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1])
 _FOLDS = 5
-_SAMPLES_PER_FACTOR = (
-    3  # With more factors, the residuals would fit each other, and any effect too.
-)
+# With more factors, the residuals would fit each other, and any effect too.
+_SAMPLES_PER_FACTOR = 3
 _LEAST_FREE = 0.1
 LEAST_SD = 1e-8  # of a standardised response. Smaller residuals are those of an exact fit.
 
@@ -57,7 +56,7 @@ class ErrorCovariance:
 
     @cached_property
     def diagonal(self) -> Floats:
-        """That of the inverse correlation matrix."""
+        """The diagonal of the inverse correlation matrix."""
         return 1 / self.floor - np.einsum("km,km->k", self.vectors, self.correction)
 
     def solve(self, rows: Floats) -> Floats:

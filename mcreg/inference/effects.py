@@ -49,12 +49,12 @@ class Effects:
 
     @property
     def units(self) -> Floats:
-        """What takes each effect to the original units."""
+        """The factor that converts each effect to the original units."""
         return self.scaling.y_unit[self.responses] / self.scaling.x_unit[self.predictors, None]
 
     @property
     def spreads(self) -> Floats:
-        """The SD that each effect, at 1, adds to its response, over the response's whole SD."""
+        """An effect times this, squared, is the share of its response's variance that it explains."""
         scaling = self.scaling
         return (
             self.units * scaling.x_residual_sd[self.predictors, None] / scaling.y.sd[self.responses]

@@ -27,7 +27,9 @@ LEVEL = 0.95  # of the confidence intervals
 # The variances, in squared standard errors, of effects on other responses that may have been
 # missed.
 _MISSED, _MISSED_OF_SHARED = 0.5, 5
-_DF_OF_CHOICE = 2  # beyond that of a lead's coefficient
+_DF_OF_CHOICE = (
+    2  # Choosing a lead costs so many degrees of freedom, beyond that of its coefficient.
+)
 _ALIASED = 1e-9  # A predictor with less than this share of its sum of squares left is constant.
 
 
@@ -61,8 +63,10 @@ class Posterior:
     common_variance: float
     searched: Floats  # the degrees of freedom that each response lost to the choice of its leads
     leads: Ints
-    shifts: Floats  # For the leads, these allow for the uncertainty of their other effects,
-    variances: Floats  # and so do these additions to the variances.
+    # These are added to the leads' estimates and variances, since their other effects are
+    # uncertain.
+    shifts: Floats
+    variances: Floats
 
     @classmethod
     def of(

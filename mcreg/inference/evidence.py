@@ -16,12 +16,13 @@ from mcreg.inference.sandwich import TINY, as_normal
 
 ALL = -1  # in place of a response, for a signal that acts on all of them
 Place = tuple[int, int]  # a predictor, and a response or ALL
+TIE = 1e-6  # Log odds that differ by less are those of identical predictors.
 _RIVAL_R2 = 0.1  # Two statistics with a smaller squared correlation show different signals.
 _CLOSE_R2, _LOCAL_SHARE = 0.5, 0.7
 # Shared leads seldom act on the same responses, so they confound each other only if they are
 # closer.
 _CLOSE_SHARED_R2 = 0.8
-_RIDGE = 1e-4  # lets leads that are collinear be fitted together
+_RIDGE = 1e-4  # This lets leads that are collinear be fitted together.
 _LEAST_INFORMATION = 0.01  # A response has no effect of a predictor that hardly varies where it is.
 
 
@@ -40,7 +41,8 @@ class Rivals(NamedTuple):
 class Evidence:
     """The distribution of the errors stays fixed, so that a change of B costs one update of X'R.
 
-    Here `b` holds the changes that the effects make to X'R, in units of the errors' SD.
+    Here `b` holds the effects in units of the errors' SD, scaled so that X'X b is their part of
+    X'R.
     """
 
     def __init__(self, errors: Errors, fit: Fit, information: Floats) -> None:
@@ -100,7 +102,7 @@ class Evidence:
             row += self.products[j] / self.lengths[j] * self._testable[j]
             self.shared.add(j)
         else:
-            row[k] = TINY
+            row[k] = TINY  # A nonzero entry marks an effect as in the model.
             own = np.flatnonzero(row)
             scores = self.scores(np.array([j]), own)[0] / self.lengths[j]
             row[own] += np.linalg.solve(self.covariance.precision(own, own), scores)
@@ -155,7 +157,7 @@ class Evidence:
     def single_odds(
         self, rows: Ints, columns: Ints, like: Place | None = None, vif: float = 1
     ) -> Floats:
-        """The log odds of new effects. Rivals are judged `like` one place, with its variance."""
+        """The log odds of new effects. The rivals of the place `like` all get its variance."""
         cells, inflation = (rows[:, None], columns), self.errors.inflation
         variances = vif * self.lengths[rows, None] * self.errors.score_variances[columns]
         t_squared = self.scores(rows, columns) ** 2 / (variances * inflation.ratio[like or cells])

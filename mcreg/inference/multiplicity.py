@@ -26,8 +26,8 @@ def bayesian_q_values(false: Floats) -> Floats:
     """The expected false share of all claims that are at least as probable (Newton et al. 2004).
 
     `false` holds each claim's probability of being false. A q-value is at least half of that, so
-    that many certain claims cannot carry a doubtful one with them. A claim that is surely false has
-    1.
+    that many certain claims cannot carry a doubtful one with them. A claim that is surely false
+    gets a q-value of 1.
     """
     ordered = np.sort(false, axis=None)
     means = np.cumsum(ordered) / np.arange(1, ordered.size + 1)

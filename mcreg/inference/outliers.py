@@ -14,7 +14,7 @@ from mcreg.linear_algebra import thin_svd
 _LEAST_LIMIT = 4.0  # standard deviations
 _SAMPLES_PER_SQUARE = 30  # The squared limit is the number of samples over this, if that is larger.
 _ROUNDS = 3
-_RIDGE = 0.05  # keeps the responses' correlation matrix invertible
+_RIDGE = 0.05  # This keeps the responses' correlation matrix invertible.
 
 
 def winsorised(residuals: Floats) -> Floats:

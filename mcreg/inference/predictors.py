@@ -49,10 +49,8 @@ class Predictors:
         if self._whole is not None:
             return self._whole.T @ values
         values = self.whiten.transposed(values)
-        padding = (
-            (0, padded(len(values)) - len(values)),
-            (0, 0),
-        )  # The design's rows end on a cache line.
+        # The design's rows end on a cache line.
+        padding = (0, padded(len(values)) - len(values)), (0, 0)
         product = self._design.times(np.pad(values, padding))
         return product if self._imputed is None else product + self._imputed.T @ values
 

@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from mcreg.arrays import Floats
 from mcreg.inference import bayes_factors
-from mcreg.inference.evidence import ALL, Evidence, Place
+from mcreg.inference.evidence import ALL, TIE, Evidence, Place
 from mcreg.inference.model import Fit, Problem
 
 SWEEPS, _OPTIMISTIC_SWEEPS = 8, 4
@@ -22,7 +22,6 @@ _PROMISING = -2  # A place with lower log odds is not tried, even with its rival
 _SHARED_TRIES = 10
 _SAMPLES_PER_SINGLE, _SAMPLES_PER_SHARED = 4, 6  # These limit the size of a response's model.
 _EM_STEPS = 50
-_TIE = 1e-6  # Log odds that differ by less are those of identical predictors.
 # So many signals are not counted, or a few chance ones would vouch for each other.
 _OWN_SUPPORT = 2
 # Masked effects are sought once, among few enough predictors to invert their Gram matrix. They
@@ -31,7 +30,7 @@ _MASKED_SWEEP, _MOST_FOR_MASKED, _MASKED_ODDS = 2, 1000, 3
 
 
 def start(problem: Problem) -> Fit:
-    """A linked block is a component too, so its signal is fitted before any background."""
+    """Fit the signals of linked blocks first, since the background could otherwise absorb them."""
     p, q = problem.information.shape
     fit = Fit(np.zeros((p, q)), np.zeros((p, q)), np.empty(0, int), _OPTIMISTIC_EFFECTS * q, 1.0)
     search = _Search(problem, fit, with_background=False)
@@ -131,7 +130,7 @@ class _Search:
         rivals = evidence.rivals_of_lead(*place) if was_lead else evidence.rivals(*place)
         if (total := rivals.total) <= 0:
             return False
-        best = np.flatnonzero(rivals.odds >= rivals.odds.max() - _TIE)
+        best = np.flatnonzero(rivals.odds >= rivals.odds.max() - TIE)
         places = list(
             zip(rivals.predictors[best].tolist(), rivals.responses[best].tolist(), strict=True)
         )
@@ -149,7 +148,7 @@ class _Search:
         return odds > self._own_odds(j, vif).max() and self._has_room_for_shared
 
     def _own_odds(self, j: int, vif: float = 1) -> Floats:
-        """Those of a predictor's single effect on each response."""
+        """The log odds of a predictor's single effect on each response."""
         responses = np.arange(self.evidence.b.shape[1])
         return self.evidence.single_odds(np.array([j]), responses, vif=vif)[0]
 

@@ -10,10 +10,10 @@ from scipy.special import expit
 
 from mcreg.arrays import Floats, Ints
 from mcreg.inference.affected import affected
-from mcreg.inference.evidence import ALL, Evidence, Rivals
+from mcreg.inference.evidence import ALL, TIE, Evidence, Rivals
 
-_TIE = 1e-6  # Members whose log odds differ by less are identical predictors, and stay together.
-_ALLOWANCE = 0.4  # is added to the errors' variances, since their correlations are only estimates.
+# This is added to the errors' variances, since their correlations are only estimates.
+_ALLOWANCE = 0.4
 _CERTAIN = 50.0  # log odds
 
 
@@ -54,7 +54,7 @@ def _credible_set(rivals: Rivals, coverage: float) -> tuple[Ints, Ints, Floats]:
     odds = rivals.odds[order]
     shares = np.exp(odds - rivals.total) if np.isfinite(rivals.total) else np.zeros(odds.size)
     last = min(int(np.searchsorted(np.cumsum(shares), coverage)), odds.size - 1)
-    kept = odds >= odds[last] - _TIE
+    kept = odds >= odds[last] - TIE  # Identical predictors stay together.
     members = order[kept]
     return rivals.predictors[members], rivals.responses[members], shares[kept] * expit(rivals.total)
 
