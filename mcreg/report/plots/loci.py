@@ -66,7 +66,7 @@ def heatmap(subject: Subject) -> Plot:
     axes.set_yticks(range(len(loci)), labels, fontsize=7)
     axes.set_ylabel("Locus, and its lead")
     figure.colorbar(image, label="Standardised effect")
-    figure.title = "The effects of the loci, with the selected signals marked (●)"
+    figure.title = "The effects of the loci (● selected)"
     figure.title += subject.subsets(None if subject.responses else len(responses))
     if (total := _leads(subject)["locus"].nunique()) > len(loci):
         figure.title += f"; {len(loci)} of {total:,} loci"
@@ -118,12 +118,11 @@ def manhattan(subject: Subject) -> Plot:
             )
     axes.set(ylabel="−log10 p, marginal", ylim=(0, 1.1 * max(points["y"].max(), 1)))
     responses = effects["response"].unique()
-    whose = (
-        responses[0]
+    figure.title = (
+        f"The marginal association of each predictor with {responses[0]}"
         if len(responses) == 1
-        else f"the strongest of {count(len(responses), 'response')}"
+        else f"Each predictor's strongest marginal association, among {len(responses):,} responses"
     )
-    figure.title = f"The association of each predictor, by itself, with {whose}"
     if lacking := len(result.tables["predictors"]) - len(points):
         figure.title += f"; {count(lacking, 'predictor')} without a position left out"
     return figure
@@ -133,6 +132,7 @@ def _along_genome(predictors: pd.DataFrame, axes: Axes) -> pd.DataFrame:
     """Label the axis. Return each predictor's place x, and whether its chromosome is odd."""
     if "position" not in predictors or predictors["position"].isna().all():
         axes.set_xlabel("Predictor, in the order of the columns")
+        axes.locator_params("x", integer=True, min_n_ticks=1)
         return pd.DataFrame({"x": predictors["column"], "odd": False})
     predictors = predictors.dropna(subset="position")
     ends = predictors.groupby("chromosome")["position"].agg(["min", "max"])
