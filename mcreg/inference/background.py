@@ -67,7 +67,7 @@ class Background:
 
 
 def _mixed_model(components: Components, along: Floats, totals: Floats, df: int) -> Floats:
-    """The fitted variance along each component, and the responses' mean square there relative to that.
+    """The variance along each component, and the responses' mean square there relative to it.
 
     The responses share one heritability, which has the highest restricted likelihood.
     """

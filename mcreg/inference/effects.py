@@ -54,7 +54,7 @@ class Effects:
 
     @property
     def spreads(self) -> Floats:
-        """An effect times this, squared, is the share of its response's variance that it explains."""
+        """An effect times this, squared, is the share of its response's variance explained."""
         scaling = self.scaling
         return (
             self.units * scaling.x_residual_sd[self.predictors, None] / scaling.y.sd[self.responses]
