@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 
 from mcreg.api.job import TableJob
 from mcreg.api.public import Column, Names, Place, Table, options_from, public
@@ -60,15 +59,14 @@ def infer(
     coverage = 1 - min(1 - LEVEL, asked.fdr / 2)
     calibration, data = calibrated(training.data)
     with job.workers("steps") as workers:
-        estimate = partial(
-            estimate_effects,
-            workers=workers,
-            background=asked.background == "auto",
-            coverage=coverage,
+        effects = as_measured = estimate_effects(
+            training.data, workers, asked.background == "auto", coverage
         )
-        effects = as_measured = estimate(training.data)
         if calibration:
-            effects = with_calibration_variance(estimate(data), calibration, training.data)
+            # The background belongs to the samples. The calibrated predictors are more collinear,
+            # so their leading components would take real effects for batches.
+            effects = estimate_effects(data, workers, as_measured.background, coverage)
+            effects = with_calibration_variance(effects, calibration, training.data)
         tables = effect_tables.tables(effects, training, asked.fdr, job.genome_map)
     if calibration:
         tables["effects"] = effect_tables.beside_uncorrected(

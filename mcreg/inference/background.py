@@ -30,14 +30,15 @@ _LEFT_OF_BATCH = 0.1
 
 @dataclass(frozen=True)
 class Background:
-    variances: Floats  # along each component, relative to that of the other directions
+    vectors: Floats  # the components
+    variances: Floats  # along each of them, relative to that of the other directions
     batches: Floats  # the responses' components along each direction that shows a batch
     control: Floats  # the factor by which the variance of each response's statistics is raised
     share: float  # of the residual variance, in the mean over the responses
 
     @classmethod
-    def none(cls, components: Components, q: int) -> Background:
-        return cls(np.ones(components.values.size), np.empty((0, q)), np.ones(q), 0.0)
+    def none(cls, n: int, q: int) -> Background:
+        return cls(np.empty((n, 0)), np.empty(0), np.empty((0, q)), np.ones(q), 0.0)
 
     @classmethod
     def of(cls, components: Components, residuals: Floats, df: int, units: Ints) -> Background:
@@ -63,7 +64,8 @@ class Background:
         errors = whitened(variances)
         scores = covariance.solve(errors / covariance.sd)
         share = 1 - np.mean((squares(errors) + TINY) / (squares(residuals) + TINY))
-        return cls(variances, batches, _control(components, variances, scores, df), float(share))
+        control = _control(components, variances, scores, df)
+        return cls(components.vectors, variances, batches, control, float(share))
 
 
 def _mixed_model(components: Components, along: Floats, totals: Floats, df: int) -> Floats:

@@ -62,9 +62,9 @@ class Effects:
 
 
 def estimate_effects(
-    data: Dataset, workers: Workers, background: bool = True, coverage: float = 0.95
+    data: Dataset, workers: Workers, background: Background | bool = True, coverage: float = 0.95
 ) -> Effects:
-    """`coverage` is that of the credible sets."""
+    """`background` is given, or says whether to estimate one. `coverage` is that of the sets."""
     data = data.weighted()
     n, p, q = data.shape
     require_memory(8.0 * (12 * n * q + 40 * p * q), "This job", "Use fewer variables.")
@@ -84,7 +84,11 @@ def estimate_effects(
         return result
 
     components, information = step(workers.on(observations), _summaries)
-    problem = Problem(observations, components, information, background)
+    if isinstance(background, bool):
+        known = None if background else Background.none(*observations.y.shape)
+    else:
+        known = background
+    problem = Problem(observations, components, information, known)
     run = workers.on(problem)
     fit = step(run, search.start)
     for number in range(search.SWEEPS):

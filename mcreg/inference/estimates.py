@@ -106,11 +106,12 @@ def conditional_tests(shared: tuple[Problem, Posterior], responses: Ints) -> Tes
     problem, posterior = shared
     data, components, background = problem.data, problem.components, posterior.background
     design = data.whitening_of(responses[0])
-    directions = (
-        components.vectors if data.groups is None else data.groups.undone(components.vectors)
+    directions, batches = (
+        each if data.groups is None else data.groups.undone(each)
+        for each in (components.vectors, background.vectors)
     )
     added = background.variances - 1
-    whiten = design.with_random_effects(design(directions * np.sqrt(added))[:, added > 0])
+    whiten = design.with_random_effects(design(batches * np.sqrt(added))[:, added > 0])
     x, typical = data.x.whitened(whiten), components.spectrum.sum() / components.weights.sum()
     common = Whitening.none(len(data.y)).with_random_effects(
         whiten(directions * np.sqrt(components.values * posterior.common_variance / typical))

@@ -50,7 +50,7 @@ class Problem:
     data: Observations
     components: Components
     information: Floats  # as `Observations.information` gives it
-    has_background: bool
+    known_background: Background | None  # If there is none, it is estimated.
 
     @property
     def common_variance(self) -> float:
@@ -61,14 +61,16 @@ class Problem:
     def background(self, fit: Fit | None) -> Background:
         """Doubtful signals stay in the residuals, since a background can mimic them."""
         data = self.data
-        if fit is None or not self.has_background:
-            return Background.none(self.components, data.y.shape[1])
+        if fit is None:
+            return Background.none(*data.y.shape)
+        if self.known_background:
+            return self.known_background
         residuals = data.whitening(data.residuals(fit.certain))
         return Background.of(self.components, residuals, data.whitening.df, data.units)
 
     def errors(self, fit: Fit, background: Background) -> Errors:
         data, (n, p), q = self.data, self.data.x.shape, fit.b.shape[1]
-        whiten = data.whitening.with_variances(self.components.vectors, background.variances)
+        whiten = data.whitening.with_variances(background.vectors, background.variances)
         x, residuals = data.x.whitened(whiten), whiten(data.residuals(fit.b))
         covariance = ErrorCovariance.of(residuals, data.units, background.batches)
         scores = covariance.solve(residuals := residuals / covariance.sd)

@@ -22,3 +22,16 @@ def test_replicate_rows_give_the_effects_of_their_means():
 def test_groups_whose_responses_vary_keep_their_rows():
     x, y = oracles.frames(n=80, p=3)
     assert not mcreg.infer(x, y > 0, groups=np.arange(80) // 2).notice("averaged_replicates")
+
+
+def test_collinear_true_predictors_are_not_taken_for_batches(shared):
+    x, y, second, samples = (
+        shared / f"data/nhanes_diet/{name}.csv" for name in ("X", "Y", "X_day2", "samples")
+    )
+    covariates = "age,sex,bmi,smoker,serum_chol"
+    result = mcreg.infer(
+        x, y, remeasured=second, calibrate=True, samples=samples, covariates=covariates
+    )
+    effects = result.tables["effects"].set_index(["predictor", "response"])
+    own = effects.loc[[(name, f"s_{name}") for name in ("folate", "vitC", "lycopene")]]
+    assert own["selected"].all() and (own["lower"] > own["uncorrected_upper"]).all()
