@@ -131,8 +131,8 @@ class Evidence:
         gram = np.array([self._grams[j] for j in everything])
         inverse = np.linalg.inv(gram + np.diag(self.lengths) * (_RIDGE + 1 / prior_variance))
         changes, errors = inverse @ self.products, self.errors
-        variances = np.einsum("ij,ij->i", inverse @ gram, inverse)[:, None] * errors.inflation.ratio
-        t_squared = changes**2 / (variances * errors.score_variances / self.covariance.diagonal)
+        ratios = np.maximum(errors.shared_variances[:, None], errors.inflation.ratio)
+        t_squared = changes**2 / (np.einsum("ij,ij->i", inverse @ gram, inverse)[:, None] * ratios)
         return changes, as_normal(t_squared, errors.inflation.df) * self._testable
 
     def remove(self, j: int, k: int) -> None:
