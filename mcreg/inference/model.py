@@ -18,6 +18,9 @@ from mcreg.inference.observations import Observations
 from mcreg.inference.predictors import Predictors, squares
 from mcreg.inference.sandwich import TINY, Inflation, moderated, sandwich
 
+# A score's variance is at least this share of what the errors' covariance implies. Otherwise,
+# chance effects on two identical responses would each seem certain, given the other.
+_LEAST_OF_MODEL = 0.1
 _SAMPLES_PER_PREDICTOR, _POWER = 10, 4
 LARGEST_VARIANCE = 1e8  # of a prior, in squared standard errors. The limit keeps the sums accurate.
 
@@ -80,7 +83,8 @@ class Problem:
             ratios[span], units[span] = sandwich(block, scores, data.group_numbers, n)
         df = np.maximum(whiten.df - np.count_nonzero(fit.b, axis=0), 1)
         inflation = moderated(ratios, units, n, np.minimum(df, data.most_df()))
-        score_variances = np.maximum(squares(scores), 1) / df * background.control
+        least = np.maximum(_LEAST_OF_MODEL * n * covariance.diagonal, 1)
+        score_variances = np.maximum(squares(scores), least) / df * background.control
         shared_variances = inflation.ratio.mean(axis=1) * np.mean(n / df * background.control)
         return Errors(
             x, covariance, lengths, products, score_variances, shared_variances, inflation,

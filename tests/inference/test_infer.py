@@ -216,3 +216,10 @@ def test_opposite_effects_of_correlated_predictors_are_found(twin):
     signals = mcreg.infer(x, y).tables["signals"].query("selected")
     assert set(signals["response"]) == {"y1"} and signals["signal"].nunique() == 2
     assert set(signals["predictor"]) == {"x1", "x2", "x3" if twin else "x2"}
+
+
+def test_a_complementary_response_adds_no_false_signal():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(300, 150))
+    y = x[:, :1] + rng.normal(size=(300, 1))
+    assert mcreg.infer(x, np.c_[y, 1 - y]).signals["predictor"].tolist() == ["x1", "x1"]
