@@ -96,7 +96,7 @@ def test_predictors_that_add_up_to_a_constant(n, p, others):
         assert not mcreg.infer(x, y, ignore=f"x{p}").notice("constant_sum")
 
 
-def test_the_manhattan_plot_follows_the_map():
+def test_the_manhattan_plot_follows_the_map(tmp_path):
     x, y = oracles.frames(n=80)
     sheet = pd.DataFrame(
         {
@@ -105,8 +105,8 @@ def test_the_manhattan_plot_follows_the_map():
             "position": np.arange(13),
         }
     )
-    result = mcreg.infer(x, y, predictors=sheet, out="out")
-    for each in (result, mcreg.load("out")):
+    result = mcreg.infer(x, y, predictors=sheet, out=tmp_path / "out")
+    for each in (result, mcreg.load(tmp_path / "out")):
         axes = each.plot(kind="manhattan", responses="y1").axes[0]
         ticks = sorted((label.get_position(), label.get_text()) for label in axes.get_xticklabels())
         assert [text for _, text in ticks] == ["2", "10", "X"]
