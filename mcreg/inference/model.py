@@ -69,6 +69,12 @@ class Problem:
         if self.known_background:
             return self.known_background
         residuals = data.whitening(data.residuals(fit.certain))
+        if not data.is_plain:
+            # Weights and clusters add variance along every component, which the sandwich covers.
+            vectors = self.components.vectors
+            ratios = sandwich(vectors, residuals, data.group_numbers, len(residuals))[0]
+            design_effects = np.maximum(np.median(ratios, axis=0), 1)
+            residuals = residuals - vectors @ (vectors.T @ residuals * (1 - design_effects**-0.5))
         return Background.of(self.components, residuals, data.whitening.df, data.units)
 
     def errors(self, fit: Fit, background: Background) -> Errors:

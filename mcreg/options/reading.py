@@ -240,7 +240,8 @@ class SheetOptions(Group):
     groups: str | Values | None = option(
         _COLUMN,
         "Treat samples with the same value in this column, such as a subject or a family, as "
-        "dependent. They are never split between folds or half-samples.",
+        "dependent. They are never split between folds or half-samples, and infer allows for any "
+        "correlation between them.",
     )
     foldid: str | Values | None = option(_COLUMN, "Assign the samples to folds by this column.")
     predictors: Any = option(

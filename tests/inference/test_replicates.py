@@ -35,3 +35,13 @@ def test_collinear_true_predictors_are_not_taken_for_batches(shared):
     effects = result.tables["effects"].set_index(["predictor", "response"])
     own = effects.loc[[(name, f"s_{name}") for name in ("folate", "vitC", "lycopene")]]
     assert own["selected"].all() and (own["lower"] > own["uncorrected_upper"]).all()
+
+
+def test_the_background_does_not_count_a_survey_design_again(shared):
+    x, y, samples = (shared / f"data/nhanes_diet/{name}.csv" for name in ("X", "Y", "samples"))
+    design = {"covariates": "age,sex,bmi,smoker,serum_chol", "weights": "weight", "groups": "psu"}
+    default, plain = (
+        mcreg.infer(x, y, samples=samples, background=each, **design).tables["effects"]["se"]
+        for each in ("auto", "none")
+    )
+    assert default.median() < 1.15 * plain.median()
