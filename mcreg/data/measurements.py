@@ -83,11 +83,10 @@ class Measurements:
         return means_by(self.values, self.samples)
 
     def without_shifts(self) -> Measurements:
-        """The same, with every occasion moved to their common level."""
+        """The same, with every occasion moved to the level of the first, as new samples will be."""
         first = np.empty((self.samples.max() + 1, self.values.shape[1]))
         first[self.samples[self.occasions == 0]] = self.values[self.occasions == 0]
         shifts = np.nan_to_num(means_by(self.values - first[self.samples], self.occasions))
-        shifts -= np.bincount(self.occasions) @ shifts / self.occasions.size
         return Measurements(
             self.values - shifts[self.occasions], self.samples, self.occasions, self.sources
         )

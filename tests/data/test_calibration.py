@@ -73,7 +73,8 @@ def test_a_subset_in_any_order_and_repeated_ids_give_the_same_effects():
 def test_without_calibration_the_measurements_are_averaged():
     first, second, y = study(200)
     found = mcreg.fit(first, y, remeasured=second, **LEAST_SQUARES)
-    assert_allclose(found.coef(), mcreg.fit((first + second) / 2, y, **LEAST_SQUARES).coef())
+    means = (first + second - (second - first).mean()) / 2
+    assert_allclose(found.coef(), mcreg.fit(means, y, **LEAST_SQUARES).coef())
     assert "not calibrated" in found.summary()
 
 
@@ -84,7 +85,8 @@ def test_a_shift_between_the_occasions_is_no_error(shift, remeasured):
         mcreg.fit(first, y, remeasured=second[:remeasured] + each, calibrate=True, **LEAST_SQUARES)
         for each in (0, shift)
     )
-    assert_allclose(slopes(shifted), slopes(plain), atol=1e-8)
+    assert_allclose(shifted.coef(), plain.coef(), atol=1e-8)
+    assert_allclose(shifted.predict(first), plain.predict(first), atol=1e-8)
     pd.testing.assert_frame_equal(shifted.tables["reliability"], plain.tables["reliability"])
 
 
@@ -123,7 +125,7 @@ def test_each_fold_learns_its_own_calibration():
     found = mcreg.cv(first, y, remeasured=second, foldid=folds, **options).tables["cv_predictions"]
     x, x2 = first[folds > 0], second[folds > 0]
     expected = mcreg.fit(x, y[folds > 0], remeasured=x2, **options).predict(
-        (first + second)[::3] / 2
+        (first + second - (x2 - x).mean())[::3] / 2
     )
     # Only the shift between the occasions comes from all the samples.
     assert_allclose(found[["u", "v"]][::3], expected, atol=2e-3)
