@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from mcreg.data.dataset import Dataset
-from mcreg.data.measurements import MeasurementErrors, Measurements
+from mcreg.data.measurements import FEWEST_REMEASURED, MeasurementErrors, Measurements
 from mcreg.data.moments import Moments
 from mcreg.data.schema import LabelledData
 from mcreg.data.storage import DenseMatrix
@@ -16,7 +16,6 @@ from mcreg.errors import InputError, count, listing
 from mcreg.options import Options
 from mcreg.resources import require_memory
 
-_FEWEST_REMEASURED = 10
 _DENSE_COPIES, _COPIES_OF_FOLDS = 4, 12  # of X, under a transformation and under calibration
 
 
@@ -106,10 +105,15 @@ def _errors_to_correct(
 
 
 def _require_replicates(data: Dataset, errors: MeasurementErrors) -> None:
-    if (found := int(np.sum((errors.counts > 1) & (data.weights > 0)))) < _FEWEST_REMEASURED:
+    if (found := int(np.sum((errors.counts > 1) & (data.weights > 0)))) < FEWEST_REMEASURED:
         raise InputError(
             f"Only {count(found, 'sample')} had more than one measurement, and --calibrate needs "
-            f"at least {_FEWEST_REMEASURED} to estimate the errors."
+            f"at least {FEWEST_REMEASURED} to estimate the errors."
+        )
+    if errors.unknown.all():
+        raise InputError(
+            f"No predictor has more than one value in {FEWEST_REMEASURED} samples, and --calibrate "
+            f"needs so many to estimate its error."
         )
     spread = Moments.of(data.predictors(), data.weights).sd
     if (errors.variances_among(data.x_rows, data.weights) <= 1e-12 * spread**2).all():

@@ -9,6 +9,7 @@ from mcreg.arrays import Bools, Floats, Ints
 from mcreg.assessment.extreme_values import about_extreme_values
 from mcreg.data.dataset import Dataset
 from mcreg.data.equality import first_equal
+from mcreg.data.measurements import FEWEST_REMEASURED
 from mcreg.data.regression_calibration import LEAST_RELIABILITY, RegressionCalibration
 from mcreg.data.scaling import Scaling
 from mcreg.data.schema import LabelledData, Schema
@@ -75,6 +76,8 @@ def about_calibration(
     calibration: RegressionCalibration | None, schema: Schema
 ) -> Iterator[Notice]:
     if calibration:
+        exact = np.isfinite(calibration.sd) & calibration.unknown
+        yield from naming("seldom_remeasured", schema.predictors, exact, least=FEWEST_REMEASURED)
         left = np.isfinite(calibration.sd) & ~calibration.corrected
         yield from naming("unreliable_predictors", schema.predictors, left, least=LEAST_RELIABILITY)
 

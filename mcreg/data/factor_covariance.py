@@ -26,6 +26,26 @@ class FactorCovariance:
         loadings = np.hstack([self.loadings, np.sqrt(times) * other.loadings])
         return FactorCovariance(self.diagonal + times * other.diagonal, loadings)
 
+    def thinned(self, pattern: Floats, weights: Floats) -> FactorCovariance:
+        """The covariance times the weighted cross-products of `pattern`, entry by entry."""
+        squares = weights @ np.square(pattern)
+        if self.is_small:
+            return self.rescaled(pattern.T * weights @ pattern, self.variances * squares)
+        # The columns of the pattern are taken as independent.
+        return _with_variances(
+            self.loadings * (weights @ pattern)[:, None], self.variances * squares
+        )
+
+    @property
+    def is_small(self) -> bool:
+        """Whether a p × p matrix is affordable."""
+        return self.diagonal.size**2 <= _MOST_LOADINGS
+
+    def rescaled(self, factors: Floats, variances: Floats) -> FactorCovariance:
+        """The covariances times `factors`, entry by entry, made positive with these variances."""
+        values, vectors = leading_eigenvectors(self.loadings @ self.loadings.T * factors)
+        return _with_variances(vectors * np.sqrt(values), variances)
+
     def times(self, rows: Floats) -> Floats:
         return rows * self.diagonal + rows @ self.loadings @ self.loadings.T
 
@@ -34,6 +54,13 @@ class FactorCovariance:
         scaled = self.loadings / self.diagonal[:, None]
         core = np.eye(scaled.shape[1]) + self.loadings.T @ scaled
         return rows / self.diagonal - np.linalg.solve(core, (rows @ scaled).T).T @ scaled.T
+
+
+def _with_variances(loadings: Floats, variances: Floats) -> FactorCovariance:
+    shared = np.square(loadings).sum(axis=1)
+    kept = np.minimum(shared, variances)
+    shares = kept / np.where(shared > 0, shared, 1)
+    return FactorCovariance(variances - kept, loadings * np.sqrt(shares[:, None]))
 
 
 def leading_factors(root: Floats) -> tuple[Floats, Floats, float]:

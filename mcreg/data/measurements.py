@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mcreg.arrays import Floats, Ints, group_sums
+from mcreg.arrays import Bools, Floats, Ints, group_sums
 from mcreg.errors import InputError
 
+FEWEST_REMEASURED = 10
 _ROUNDING = 0.01  # A copy that was saved with fewer digits differs by less, in standard deviations.
 
 
@@ -20,6 +21,13 @@ class MeasurementErrors:
     contrasts: Floats  # Each row has the errors' covariance, and is NaN where a value is missing.
     owners: Ints  # the sample of each contrast
     variances: Floats | None = None  # if the user gave those, in place of any contrasts
+    # Where a cell has a gap, each measurement's share in its mean differs by this from 1/count.
+    uneven: tuple[Floats, Ints] | None = None  # with the sample of each row
+
+    @property
+    def unknown(self) -> Bools:
+        """The predictors that were measured again too seldom. They are taken as exact."""
+        return np.logical_and(np.isnan(self.contrasts).all(axis=0), self.variances is None)
 
     @classmethod
     def known(cls, n: int, variances: Floats) -> MeasurementErrors:
@@ -27,13 +35,26 @@ class MeasurementErrors:
 
     def among(self, rows: Ints, weights: Floats) -> tuple[Floats, Ints]:
         """A root of the errors' covariance in some samples, and the sample of each of its rows."""
-        places = np.full(self.counts.size, -1)
-        places[rows] = np.arange(rows.size)
-        kept = np.flatnonzero(places[self.owners] >= 0)
-        contrasts, samples = self.contrasts[kept], places[self.owners[kept]]
+        contrasts, samples = self._of(rows, self.contrasts, self.owners)
         totals = weights[samples] @ ~np.isnan(contrasts)
         root = np.nan_to_num(contrasts, copy=False) * np.sqrt(weights[samples, None])
         return root / np.sqrt(np.where(totals > 0, totals, 1)), samples
+
+    def pairs_among(self, rows: Ints, weights: Floats) -> Floats:
+        """For each two predictors, the weight of the contrasts that have both."""
+        contrasts, samples = self._of(rows, self.contrasts, self.owners)
+        seen = 1.0 - np.isnan(contrasts)
+        return seen.T * weights[samples] @ seen
+
+    def uneven_among(self, rows: Ints) -> tuple[Floats, Ints]:
+        """What gaps add to the error covariance of a mean is Σu times the products of its rows."""
+        return self._of(rows, *(self.uneven or (self.contrasts[:0], self.owners[:0])))
+
+    def _of(self, rows: Ints, values: Floats, owners: Ints) -> tuple[Floats, Ints]:
+        places = np.full(self.counts.size, -1)
+        places[rows] = np.arange(rows.size)
+        kept = np.flatnonzero(places[owners] >= 0)
+        return values[kept], places[owners[kept]]
 
     def variances_among(self, rows: Ints, weights: Floats) -> Floats:
         if self.variances is not None:
@@ -93,24 +114,33 @@ class Measurements:
 
     def errors(self) -> MeasurementErrors:
         """Helmert contrasts, for measurements that have been moved to one level."""
-        n, occasions = self.samples.max() + 1, np.unique(self.occasions)
-        sums, counts = np.zeros((n, self.values.shape[1])), np.zeros(n, int)
-        contrasts, owners = [], []
-        for occasion in occasions:
-            values, own = (
-                self.values[self.occasions == occasion],
-                self.samples[self.occasions == occasion],
-            )
+        shape = self.samples.max() + 1, self.values.shape[1]
+        sums, seen = np.zeros(shape), np.zeros(shape, np.int32)
+        contrasts, owners, shifts = [], [], np.zeros(shape[1])
+        for occasion in np.unique(self.occasions):
+            rows = self.occasions == occasion
+            values, own = self.values[rows], self.samples[rows]
             if occasion:
-                before = counts[own, None]
+                before = np.where(seen[own] > 0, seen[own], np.nan)
                 contrasts.append((values - sums[own] / before) * np.sqrt(before / (before + 1)))
                 owners.append(own)
-            sums[own] += values
-            counts[own] += 1
+                shifts += ~np.isnan(contrasts[-1]).all(axis=0)
+            sums[own] += np.nan_to_num(values)
+            seen[own] += ~np.isnan(values)
         # Each shift took one degree of freedom.
-        size = counts.sum() - n
-        scale = np.sqrt(size / max(size - (occasions.size - 1), 1))
-        return MeasurementErrors(counts, np.vstack(contrasts) * scale, np.concatenate(owners))
+        sizes = np.maximum(seen - 1, 0).sum(axis=0)
+        scale = np.sqrt(sizes / np.maximum(sizes - shifts, 1))
+        # A few pairs among many samples would give a predictor a wild correction.
+        pairs, counts = (seen > 1).sum(axis=0), np.bincount(self.samples)
+        scale[pairs < min(FEWEST_REMEASURED, np.sum(counts > 1))] = np.nan
+        uneven = None
+        with_gaps = np.nonzero((seen > 0) & (seen < counts[:, None]))[0]
+        if (short := np.isin(self.samples, with_gaps)).any():
+            own = self.samples[short]
+            shares = ~np.isnan(self.values[short]) / np.maximum(seen[own], 1)
+            uneven = (shares - 1 / counts[own, None]) * (seen[own] > 0), own
+        stacked = np.vstack(contrasts) * scale
+        return MeasurementErrors(counts, stacked, np.concatenate(owners), uneven=uneven)
 
 
 def means_by(values: Floats, member: Ints) -> Floats:

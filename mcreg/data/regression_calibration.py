@@ -34,7 +34,9 @@ class RegressionCalibration(Step):
     sd: Floats
     true: FactorCovariance
     errors: FactorCovariance  # of one measurement
+    gaps: FactorCovariance  # A mean of m measurements has 1 − 1/m of this too, if some had gaps.
     corrected: Bools
+    unknown: Bools  # These were measured again too seldom, and are taken as exact.
     usual_count: float  # New samples are taken to have so many measurements.
 
     @classmethod
@@ -50,12 +52,20 @@ class RegressionCalibration(Step):
         measured = _residuals(data, scaling.x.mean, effects)
         measured *= np.sqrt(weights[:, None]) * inflation
         measured /= sd
-        errors = _error_covariance(data, sd)
-        reliabilities = 1 - share * errors.variances
-        true = _true_covariance(measured, errors, share, reliabilities)
+        errors, gaps = _error_covariance(data, sd), _independent(np.zeros(sd.size))
+        uneven, samples = data.errors.uneven_among(data.x_rows)
+        if samples.size:
+            gaps = errors.thinned(uneven, weights[samples] / (1 - share))
+        if (missing := np.isnan(data.predictors())).any():  # A mean that fills a cell has no error.
+            errors = errors.thinned(1.0 - missing, weights)
+        of_means = _of_means(errors, gaps, share)
+        reliabilities = 1 - of_means.variances
+        true = _true_covariance(measured, of_means, reliabilities)
         corrected = scaling.x_varies & (reliabilities >= LEAST_RELIABILITY)
         usual = float(np.quantile(counts, 0.5, method="lower"))
-        return cls(scaling.x.mean, effects, sd, true, errors, corrected, usual)
+        return cls(
+            scaling.x.mean, effects, sd, true, errors, gaps, corrected, data.errors.unknown, usual
+        )
 
     def apply(self, data: Dataset) -> Dataset:
         """The data with Ẑ in place of X."""
@@ -74,17 +84,19 @@ class RegressionCalibration(Step):
         return _residuals(data, self.means, self.effects) / self.sd
 
     def expected_errors(self, standardised: Floats, count: float) -> Floats:
-        solved = self.true.plus(self.errors, 1 / count).solve(standardised)
-        return self.errors.times(solved) / count
+        errors = _of_means(self.errors, self.gaps, 1 / count)
+        return errors.times(self.true.plus(errors, 1).solve(standardised))
 
     def matrices(self) -> dict[str, Floats]:
-        vectors = self.means, self.sd, self.true.diagonal, self.errors.diagonal, self.corrected
+        diagonals = self.true.diagonal, self.errors.diagonal, self.gaps.diagonal
+        vectors = self.means, self.sd, *diagonals, self.corrected, self.unknown
         own = {
             "vectors": np.array(vectors),
             "effects": self.effects,
             "count": np.array([[self.usual_count]]),
             "true": self.true.loadings,
             "errors": self.errors.loadings,
+            "gaps": self.gaps.loadings,
         }
         return {_PREFIX + name: matrix for name, matrix in own.items() if matrix.size}
 
@@ -93,12 +105,22 @@ class RegressionCalibration(Step):
         own = {k.removeprefix(_PREFIX): m for k, m in matrices.items() if k.startswith(_PREFIX)}
         if not own:
             return None
-        means, sd, *diagonals, corrected = own["vectors"]
-        true, errors = (
+        means, sd, *diagonals, corrected, unknown = own["vectors"]
+        true, errors, gaps = (
             FactorCovariance(diagonal, own.get(name, np.empty((sd.size, 0))))
-            for name, diagonal in zip(("true", "errors"), diagonals, strict=True)
+            for name, diagonal in zip(("true", "errors", "gaps"), diagonals, strict=True)
         )
-        return cls(means, own["effects"], sd, true, errors, corrected > 0, own["count"].item())
+        return cls(
+            means,
+            own["effects"],
+            sd,
+            true,
+            errors,
+            gaps,
+            corrected > 0,
+            unknown > 0,
+            own["count"].item(),
+        )
 
 
 def calibrated(data: Dataset) -> tuple[RegressionCalibration | None, Dataset]:
@@ -117,24 +139,40 @@ def _residuals(data: Dataset, means: Floats, effects: Floats) -> Floats:
     return x
 
 
+def _independent(variances: Floats) -> FactorCovariance:
+    return FactorCovariance(variances, np.empty((variances.size, 0)))
+
+
+def _of_means(errors: FactorCovariance, gaps: FactorCovariance, share: float) -> FactorCovariance:
+    """The errors' covariance in means of 1/`share` measurements."""
+    scaled = FactorCovariance(share * errors.diagonal, np.sqrt(share) * errors.loadings)
+    return scaled.plus(gaps, max(1 - share, 0))
+
+
 def _error_covariance(data: Dataset, sd: Floats) -> FactorCovariance:
     assert data.errors
     if data.errors.variances is not None:
-        return FactorCovariance(data.errors.variances / sd**2, np.empty((sd.size, 0)))
+        return _independent(data.errors.variances / sd**2)
     root = data.errors.among(data.x_rows, data.weights)[0] / sd
     norms = np.linalg.norm(root, axis=0)
     values, vectors, shrinkage = leading_factors(root / np.where(norms > COLLINEAR, norms, np.inf))
     loadings = norms[:, None] * vectors * np.sqrt((1 - shrinkage) * values)
-    return FactorCovariance(np.maximum(norms**2 - np.square(loadings).sum(axis=1), 0), loadings)
+    found = FactorCovariance(np.maximum(norms**2 - np.square(loadings).sum(axis=1), 0), loadings)
+    if found.is_small and np.isnan(data.errors.contrasts).any():
+        # A covariance was summed over only those contrasts that have both predictors.
+        pairs = data.errors.pairs_among(data.x_rows, data.weights)
+        own = np.sqrt(np.diag(pairs))
+        return found.rescaled(np.outer(own, own) / np.where(pairs > 0, pairs, np.inf), norms**2)
+    return found
 
 
 def _true_covariance(
-    measured: Floats, errors: FactorCovariance, share: float, reliabilities: Floats
+    measured: Floats, errors: FactorCovariance, reliabilities: Floats
 ) -> FactorCovariance:
     """Σx − Σu within the span of the samples, made positive and shrunk towards its diagonal."""
     values, vectors, shrinkage = leading_factors(measured)
     whitening = vectors / np.sqrt(values)
-    unreliable, rotation = np.linalg.eigh(share * errors.times(whitening.T) @ whitening)
+    unreliable, rotation = np.linalg.eigh(errors.times(whitening.T) @ whitening)
     reliable = np.maximum(1 - unreliable, _LEAST_OF_DIRECTION)
     loadings = vectors * np.sqrt(values) @ (rotation * np.sqrt((1 - shrinkage) * reliable))
     variances = np.maximum(reliabilities, _LEAST_OF_DIRECTION)

@@ -63,6 +63,9 @@ CATALOGUE = {
     # The model and its fits
     "pure_noise_predictors": "{--error-variance} is at least the whole variance of {names:list}. "
     "Such a predictor is treated as pure noise.",
+    "seldom_remeasured": "Fewer than {least} samples have a second value of {names:list}, so the "
+    "error cannot be estimated. Such a predictor is taken as exact. If it is not, its effect is "
+    "underestimated, and a part goes to the predictors that correlate with it.",
     "unreliable_predictors": "The reliability of {names:list} is below {least:g}, which is too "
     "low to correct. Such a predictor keeps its measured values, so its effect is "
     "underestimated.",

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 
 import mcreg
 from mcreg.data.factor_covariance import FactorCovariance
+from mcreg.data.regression_calibration import RegressionCalibration
 from mcreg.sklearn import MCRegressor, MCRegressorCV
 
 LEAST_SQUARES = {"penalty": "none", "tau": np.inf}
@@ -149,6 +150,61 @@ def test_an_unreliable_predictor_is_named_and_not_blown_up():
     result = mcreg.fit(first, y, remeasured=second, calibrate=True, **LEAST_SQUARES)
     assert result.notice("unreliable_predictors").fields["names"] == ["b"]
     assert_allclose(slopes(result), B, atol=0.15)
+
+
+def with_gaps(table, share, seed):
+    return table.mask(np.random.default_rng(seed).random(table.shape) < share)
+
+
+@pytest.mark.parametrize("shares", [(0, 0.5), (0.3, 0), (0.1, 0.1), (0.4, 0.2, 0.2)])
+def test_gaps_in_the_measurements_do_not_bias_the_effects(shares, here):
+    generator = np.random.default_rng(0)
+    z = generator.normal(size=(40000, 3)) + generator.normal(size=(40000, 1))
+    first, *others = (
+        with_gaps(
+            pd.DataFrame(z + generator.normal(size=z.shape) + generator.normal(size=(len(z), 1))),
+            share,
+            seed,
+        ).to_numpy()
+        for seed, share in enumerate(shares)
+    )
+    found = mcreg.fit(
+        first, z @ B, remeasured=others, calibrate=True, impute="mean", out="fit", **LEAST_SQUARES
+    )
+    assert_allclose(slopes(found), B, atol=0.03)
+    assert_allclose(found.tables["reliability"]["reliability"], 0.5, atol=0.015)
+    assert_allclose(mcreg.load("fit").predict(z[:5]), found.predict(z[:5]))
+
+
+def test_imputed_means_are_not_taken_to_have_errors():
+    generator = np.random.default_rng(0)
+    z = generator.normal(size=(20000, 3))
+    x = with_gaps(pd.DataFrame(z + generator.normal(size=z.shape)), 0.2, 1).to_numpy()
+    found = mcreg.fit(x, z @ B, error_variance=1, calibrate=True, impute="mean", **LEAST_SQUARES)
+    assert_allclose(slopes(found), B, atol=0.04)
+
+
+@pytest.mark.parametrize("pairs", [0, 3])
+def test_a_predictor_without_second_values_is_named(pairs):
+    first, second, y = study(300)
+    found = mcreg.fit(
+        first, y, remeasured=second.assign(a=second["a"][:pairs]), calibrate=True, **LEAST_SQUARES
+    )
+    assert found.notice("seldom_remeasured").fields["names"] == ["a"]
+    assert found.tables["reliability"]["reliability"].isna().tolist() == [True, False, False]
+
+
+def test_gaps_are_allowed_for_with_very_many_predictors():
+    generator = np.random.default_rng(0)
+    z = generator.normal(size=(60, 1100))
+    first, second = z + generator.normal(size=(2, *z.shape))
+    second[generator.random(z.shape) < 0.3] = np.nan
+    found = mcreg.fit(first, z[:, :2], remeasured=second, calibrate=True, tau=np.inf, lambda_=0.5)
+    calibration = RegressionCalibration.from_matrices(found.matrices)
+    # A gap doubles the error variance of a mean of two.
+    assert_allclose(
+        np.mean(calibration.gaps.variances / calibration.errors.variances), 0.3, atol=0.01
+    )
 
 
 def test_errors_that_cannot_be_known_stop_the_run():
