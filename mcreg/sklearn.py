@@ -81,13 +81,15 @@ class _Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         schema = Schema(self._predictors(), self._responses, [], {}, "")
         return LabelledData(data, schema, _numbered("", len(X)))
 
-    def _prepared(self, training: LabelledData, options: Options) -> LabelledData:
-        """Further measurements go by position, with a row of NaN for a sample that has none."""
+    def _prepared(self, training: LabelledData, options: Options, X: Any) -> LabelledData:
         measurements = None
         for number, each in enumerate(options.measurement.remeasured, 1):
             values = with_nan(
                 validate_data(
-                    self, as_numbers(each, "remeasured"), reset=False, ensure_all_finite="allow-nan"
+                    self,
+                    as_numbers(_in_order_of(X, each), "remeasured"),
+                    reset=False,
+                    ensure_all_finite="allow-nan",
                 )
             )
             if len(values) != len(training.samples):
@@ -204,6 +206,18 @@ class _Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return hasattr(self, "coef_")  # lambda_ is a parameter, though it looks like an estimate
 
 
+def _in_order_of(X: Any, again: Any) -> Any:
+    """A further measurement with the rows of X, if both are DataFrames whose labels can say so."""
+    if not (isinstance(X, pd.DataFrame) and isinstance(again, pd.DataFrame)):
+        return again
+    shared = again.index.isin(X.index)
+    # Default labels that are not those of X only count the rows.
+    numbered = again.index.equals(pd.RangeIndex(len(X))) and not shared.all()
+    if numbered or not (shared.any() and again.index.is_unique):
+        return again
+    return again.reindex(X.index)
+
+
 def _numbered(prefix: str, size: int) -> list[str]:
     return [f"{prefix}{j + 1}" for j in range(size)]
 
@@ -274,6 +288,7 @@ class MCRegressor(_Regressor):
         """Fit the model. y may hold NaN for a missing response.
 
         `remeasured` is shaped like X, or is a list of such. A row of NaN was not measured again.
+        DataFrames are matched by their index.
         """
         training = self._training_data(X, y, sample_weight)
         options = self._options(
@@ -281,7 +296,7 @@ class MCRegressor(_Regressor):
             tau=self.tau if self.loss not in LOSSES or LOSSES[self.loss].has_tau else None,
             remeasured=remeasured,
         )
-        training = self._prepared(training, options)
+        training = self._prepared(training, options, X)
         require_room(training.data, options[Model], folds=0)
         estimator = penalised_regression(
             options[Model], options[Grid], options[SolverOptions], self.seed
@@ -340,6 +355,7 @@ class MCRegressorCV(_Regressor):
         """Select and fit the model. A group stays in one fold, also within a pilot fit.
 
         `remeasured` is shaped like X, or is a list of such. A row of NaN was not measured again.
+        DataFrames are matched by their index.
         """
         training, foldid = self._training_data(X, y, sample_weight, groups), None
         if isinstance(self.cv, int | np.integer):
@@ -349,7 +365,7 @@ class MCRegressorCV(_Regressor):
                 self._options(foldid="cv", remeasured=remeasured),
                 self._foldid(X, y, groups),
             )
-        job = DataJob(options, self._prepared(training, options), {}, foldid)
+        job = DataJob(options, self._prepared(training, options, X), {}, foldid)
         estimator = CrossValidated(
             options[Model], options[Grid], options[Selection], options[SolverOptions], job.folds()
         )

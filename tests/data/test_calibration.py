@@ -207,6 +207,16 @@ def test_gaps_are_allowed_for_with_very_many_predictors():
     )
 
 
+def test_scikit_learn_matches_a_second_measurement_by_its_index():
+    first, second, y = study(300)
+    some = second.sample(200, random_state=0)
+    model = MCRegressor(calibrate=True, lambda_=0.01)
+    for given_ in (some, second.sample(frac=1, random_state=0)):
+        in_order = given_.reindex(first.index).reset_index(drop=True)
+        expected = model.fit(first, y, remeasured=in_order).coef_
+        assert_allclose(model.fit(first, y, remeasured=given_).coef_, expected)
+
+
 def test_errors_that_cannot_be_known_stop_the_run():
     first, second, y = study(100)
     for options, words in [
