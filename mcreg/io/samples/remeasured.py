@@ -10,7 +10,7 @@ import pandas as pd
 
 from mcreg.arrays import Floats, Ints
 from mcreg.data.read_plan import TablePlan
-from mcreg.errors import InputError, count
+from mcreg.errors import InputError, count, listing, repeated
 from mcreg.io.headers import beside_model
 from mcreg.io.limits import with_limits_filled
 from mcreg.io.log import Log
@@ -47,6 +47,11 @@ def read_remeasured(
     table = table if is_path(source) else replace(table, label=role)
     table = beside_model(upright(table, "x", plan, naming.table, files, scratch), predictors)
     table = with_repeats_renamed(tidy(table, "x", roles, files, scratch), roles, scratch)
+    if {*predictors} <= {*table.text.get(0, ())} and not {*predictors} <= {*(table.names or ())}:
+        raise InputError(
+            f"{table.label} has its samples in {'rows' if table.transposed else 'columns'}, unlike "
+            f"X. Every measurement must be laid out as X is."
+        )
     side = _joined(naming, own_ids(table, files.id, roles, predictors), files, scratch)
     found = by_name(variables_of(side.ids, "x", roles, plan, files, scratch), predictors, "x", log)
     found = found.only(predictors, "that X has", "Each measurement needs all the predictors.")
@@ -63,6 +68,11 @@ def read_remeasured(
 def _joined(naming: Side, other: Ids, files: ReadOptions, log: Log) -> Side:
     joiner, (left, right) = Joiner(files, naming.ids.name, log), (naming.table, other.table)
     ids, other = joiner.link(naming.ids, other)
+    if comparable(ids, other) and (twice := repeated(other.labels)) and ids.are_distinct:
+        raise InputError(
+            f"{right.label} repeats the ids {listing(twice)}, and can hold only one occasion. Give "
+            f"each occasion its own --remeasured, or put all the measurements in X."
+        )
     if ids.are_implicit and other.are_real and right.indexed:  # as in X.loc[some], by pandas' rule
         places = pd.Index(other.labels)
         if places.is_unique and places.isin(ids.labels).all():
