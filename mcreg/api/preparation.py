@@ -48,6 +48,8 @@ def prepared(
         place = cell_names(sources[1], training.samples, schema.responses)
         data = replace(data, y=transformed(data.y, asked.y_transform, place, "--y-transform"))
     if asked.calibrate:
+        if len(set(asked.transform)) > 1 and not errors:
+            _refuse_given_variances(data, options)
         errors = _errors_to_correct(data, errors, options.true_error_variance, schema.predictors)
         data = replace(data, errors=errors, error_variance=None)
     schema = replace(schema, transform=transform, y_transform=asked.y_transform)
@@ -66,6 +68,14 @@ def _place(measurements: Measurements, training: LabelledData) -> Place:
         )
 
     return place
+
+
+def _refuse_given_variances(data: Dataset, options: Options) -> None:
+    if options.true_error_variance is not None or data.error_variance is not None:
+        raise InputError(
+            "A given error variance is in the units of one transformation, so it cannot go with a "
+            "list of them. Give one --transform, or estimate the errors with --remeasured."
+        )
 
 
 def _errors_to_correct(

@@ -227,6 +227,7 @@ def test_errors_that_cannot_be_known_stop_the_run():
         ({"remeasured": second[["a", "b"]]}, "'?c'?"),
         ({"remeasured": second.T}, "samples in columns, unlike X"),
         ({"remeasured": pd.concat([second[:30], second[:30] + 1])}, "only one occasion"),
+        ({"error_variance": 0.01, "transform": ["none", "snv"]}, "units of one transformation"),
         ({"remeasured": second[:4]}, "Only 4 samples"),
         ({"remeasured": second.to_numpy()[:50]}, "which samples were measured again"),
         ({"remeasured": second, "error_variance": 1}, "Give one"),
