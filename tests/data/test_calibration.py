@@ -217,6 +217,17 @@ def test_scikit_learn_matches_a_second_measurement_by_its_index():
         assert_allclose(model.fit(first, y, remeasured=given_).coef_, expected)
 
 
+def test_remeasured_members_of_a_group_with_one_response_stay_apart():
+    first, second, y = study(200)
+    groups = pd.Series(np.arange(200) // 4, y.index)
+    y = y.groupby(groups).transform("mean")
+    options = {"remeasured": second, "calibrate": True, **LEAST_SQUARES}
+    found = mcreg.fit(first, y, groups=groups, **options)
+    assert_allclose(found.coef(), mcreg.fit(first, y, **options).coef())
+    options |= {"remeasured": second.to_numpy(), "groups": groups.to_numpy()}
+    assert_allclose(mcreg.fit(first.to_numpy(), y.to_numpy(), **options).coef(), found.coef())
+
+
 def test_errors_that_cannot_be_known_stop_the_run():
     first, second, y = study(100)
     for options, words in [

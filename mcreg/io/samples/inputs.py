@@ -16,7 +16,7 @@ from mcreg.data.dataset import Dataset
 from mcreg.data.measurements import Measurements, means_by
 from mcreg.data.read_plan import TablePlan
 from mcreg.data.schema import INTERCEPT, Schema
-from mcreg.errors import InputError, as_typed, listing
+from mcreg.errors import InputError, as_typed, listing, repeated
 from mcreg.io import long_form
 from mcreg.io.headings import made_unique
 from mcreg.io.limits import with_limits_filled
@@ -143,7 +143,9 @@ def read_inputs(
     schema, samples = with_variants(schema, predictors.variants), joined.names
     data = Dataset.of(x, y, z, weights, factors, variances, groups)
     inputs = Inputs(data, schema, samples, foldid, joined.sheet, joined.sides, log, genome_map)
-    if (with_errors or average) and (member := replicates(y, y_side.rows, groups)) is not None:
+    # A further table is joined to the rows of X, so it would miss distinct ones that were merged.
+    subjects = None if measurement.remeasured and not repeated(x_side.ids.labels) else groups
+    if (with_errors or average) and (member := replicates(y, y_side.rows, subjects)) is not None:
         inputs = inputs.merged(member)
     for number, source in enumerate(measurement.remeasured, 1):
         role = "remeasured" + f" {number}" * (len(measurement.remeasured) > 1)
