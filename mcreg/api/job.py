@@ -12,7 +12,7 @@ import numpy as np
 from mcreg.api.preparation import prepared
 from mcreg.api.result import Findings
 from mcreg.arrays import Ints
-from mcreg.assessment.data_notices import about_calibration
+from mcreg.assessment.data_notices import about_calibration, about_replicates
 from mcreg.data.duplicates import copies, with_copies_grouped
 from mcreg.data.regression_calibration import RegressionCalibration, calibrated
 from mcreg.data.schema import LabelledData
@@ -85,6 +85,7 @@ class DataJob(Job):
         super().__init__(options, {}, inputs=inputs, sizes=sizes, covariate_levels=levels)
         self._foldid, self._copies = foldid, copies(training.data)
         self.adopt(training)
+        self.notices += about_replicates(training.data)
         self.calibration: RegressionCalibration | None = None
         self.fold_labels: list[str] = []
         self.naming: Side | None = None  # the table that named the samples

@@ -19,6 +19,7 @@ from mcreg.options import Model
 from mcreg.penalties import members, penalty_type
 from mcreg.uncertainty.extrapolation import TrainingRange
 
+_FEW_REMEASURED = 50  # With fewer, a correction can be several times the effect.
 _FEW_VALUES = 10  # A response with gaps and fewer values than this cannot be fitted reliably.
 
 
@@ -70,6 +71,13 @@ def about_model(training: LabelledData, model: Model, scaling: Scaling) -> Itera
     concave = any("concavity" in penalty.supported_options for penalty in penalties)
     if concave and not model.concavity and not 1 / 3 < scaling.x_pooled_sd < 3:
         yield Notice("unsuitable_concavity", variance=scaling.x_pooled_sd**2)
+
+
+def about_replicates(data: Dataset) -> Iterator[Notice]:
+    if data.errors and data.errors.variances is None:
+        found = int(np.sum((data.errors.counts > 1) & (data.weights > 0)))
+        if found < _FEW_REMEASURED:
+            yield Notice("few_remeasured", count=found)
 
 
 def about_calibration(

@@ -63,6 +63,9 @@ CATALOGUE = {
     # The model and its fits
     "pure_noise_predictors": "{--error-variance} is at least the whole variance of {names:list}. "
     "Such a predictor is treated as pure noise.",
+    "few_remeasured": "Only {count:#sample} had more than one measurement, so the errors are "
+    "poorly known, and the corrected effects can be far off. Compare them with those of a run "
+    "without {--calibrate}.",
     "seldom_remeasured": "Fewer than {least} samples have a second value of {names:list}, so the "
     "error cannot be estimated. Such a predictor is taken as exact. If it is not, its effect is "
     "underestimated, and a part goes to the predictors that correlate with it.",

@@ -228,6 +228,13 @@ def test_remeasured_members_of_a_group_with_one_response_stay_apart():
     assert_allclose(mcreg.fit(first.to_numpy(), y.to_numpy(), **options).coef(), found.coef())
 
 
+@pytest.mark.parametrize(("pairs", "noted"), [(49, True), (50, False)])
+def test_few_remeasured_samples_are_noted(pairs, noted):
+    first, second, y = study(200)
+    found = mcreg.fit(first, y, remeasured=second[:pairs], calibrate=True, **LEAST_SQUARES)
+    assert bool(found.notice("few_remeasured")) == noted
+
+
 def test_errors_that_cannot_be_known_stop_the_run():
     first, second, y = study(100)
     for options, words in [
