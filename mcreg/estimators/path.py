@@ -22,6 +22,7 @@ from mcreg.solvers.restarts import solve_with_restart
 from mcreg.solvers.working_set import Solution, solve_unpenalised
 
 _MOST_STEPS = 150  # intermediate values for one fit; they span almost eight decades of λ
+_CONVEX_STRIDE = 6  # A convex problem has one minimum, so its steps may halve λ.
 _RECENT = 5  # the number of fits whose iterations predict the cost of the next
 
 
@@ -53,7 +54,12 @@ def _continue_to(lam: float, problem: Problem, setting: Setting, solution: Solut
     Once the remaining ones would clearly exceed that budget, the fit is given up at once.
     """
     objective, solver = problem.objective(setting), problem.solver
-    steps = _intermediate(solution.lam, lam, LAMBDA_STEP**objective.penalty.grid_exponent)
+    penalty = objective.penalty
+    convex = not (
+        objective.loss.coupled or setting.error_variance or penalty.bounded or penalty.constrained
+    )
+    stride = penalty.grid_exponent * (_CONVEX_STRIDE if convex else 1)
+    steps = _intermediate(solution.lam, lam, LAMBDA_STEP**stride)
     if not steps:
         return solve_with_restart(objective, lam, solution, solver)
     spent = 0
@@ -68,6 +74,8 @@ def _continue_to(lam: float, problem: Problem, setting: Setting, solution: Solut
         solution = solve_with_restart(objective, step, solution, replace(solver, max_iter=left - 1))
         recent.append(solution.iterations)
         left -= solution.iterations
+    if solution.diverged:
+        return replace(solution, lam=lam, iterations=solver.max_iter - left)
     last = replace(solver, max_iter=1 if given_up else max(left, 1))
     solution = solve_with_restart(objective, lam, solution, last, force_restart=True)
     return replace(solution, iterations=solver.max_iter - left + solution.iterations)

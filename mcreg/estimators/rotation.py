@@ -14,6 +14,8 @@ import numpy as np
 from mcreg.arrays import Floats
 from mcreg.penalties.base import numerical_rank
 
+_WEAK, _ROUNDING = 1e-3, 1e-12  # singular values, relative to the largest
+
 
 @dataclass(frozen=True)
 class Rotation:
@@ -25,14 +27,23 @@ class Rotation:
         return y if self.y_basis is None else y @ self.y_basis
 
     def undo(self, b: Floats) -> Floats:
-        """B, or a gradient, in the coordinates of the scaled data."""
-        fixed = self.fixed_rows
-        if self.x_basis is not None and len(b) == fixed + self.x_basis.shape[1]:
-            b = np.vstack([b[:fixed], self.x_basis @ b[fixed:]])
-        return b if self.y_basis is None else b @ self.y_basis.T
+        """B, or a gradient, in the coordinates of the scaled data. `b` may be a stack of such."""
+        fixed, b = self.fixed_rows, b if self.y_basis is None else b @ self.y_basis.T
+        if self.x_basis is None or b.shape[-2] != fixed + self.x_basis.shape[1]:
+            return b
+        # One product reads the large basis once for the whole stack.
+        rotated = np.tensordot(b[..., fixed:, :], self.x_basis, (-2, 1)).swapaxes(-1, -2)
+        return np.concatenate([b[..., :fixed, :], rotated], axis=-2)
 
 
 def row_space(matrix: Floats) -> Floats:
     """An orthonormal basis of the row space, in which the matrix has orthogonal columns."""
+    if len(matrix) < matrix.shape[1]:
+        # The Gram matrix is several times as fast, and serves unless some direction is weak.
+        rows = np.linalg.eigh(matrix @ matrix.T)[1][:, ::-1].T @ matrix
+        singular = np.linalg.norm(rows, axis=1)
+        rank = np.count_nonzero(singular > _WEAK * singular[0])
+        if rank and singular[rank:].max(initial=0) < _ROUNDING * singular[0]:
+            return (rows[:rank] / singular[:rank, None]).T
     _, singular, vt = np.linalg.svd(matrix, full_matrices=False)
     return vt[: max(numerical_rank(singular), 1)].T
