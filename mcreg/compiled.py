@@ -1,7 +1,7 @@
 """How inner loops are compiled, and the BLAS routines that they may call.
 
 numba's cache notices a change only in a kernel's own file. So a kernel never calls compiled code
-from another file directly: it receives that code as an argument of type `types.FunctionType`.
+from another file directly: it receives that code's `address`, and uses a `caller`.
 An exception cannot leave a kernel that is called that way, so kernels report failure by value.
 """
 
@@ -14,10 +14,11 @@ from typing import Any
 import llvmlite.binding
 import numba
 import scipy
+from llvmlite import ir
 from numba import types
 from numba.core import event
 from numba.core.caching import FunctionCache
-from numba.extending import get_cython_function_address
+from numba.extending import get_cython_function_address, intrinsic
 
 from mcreg.errors import RunError
 
@@ -27,6 +28,8 @@ MATRIX = types.Array(types.float64, 2, "C", readonly=True)
 INDICES = types.Array(types.intp, 1, "C", readonly=True)
 OUT_VECTOR = types.float64[::1]
 OUT_MATRIX = types.float64[:, ::1]
+OUT_INDICES = types.intp[::1]
+ADDRESS = types.intp
 
 # Sums may be reordered so that they vectorise; NaN and infinity keep their meaning. A loop that
 # both sums and stores is vectorised only at some addresses, so its last bits would vary: split it.
@@ -78,13 +81,11 @@ _loaded: list[Any] = []  # This keeps an address valid even if two threads load 
 class Kernel:
     """A function of one signature, which Python can call or hand to another kernel.
 
-    It is compiled, or loaded from the cache, when it is first needed. It knows its own address
-    and type, which numba would otherwise look up on every call.
+    It is compiled, or loaded from the cache, when it is first needed.
     """
 
     def __init__(self, function: Callable[..., Any], signature: Any) -> None:
         self._function, self._signature = function, signature
-        self._numba_type_ = types.FunctionType(signature)
 
     @cached_property
     def _compiled(self) -> tuple[Any, int]:
@@ -102,13 +103,41 @@ class Kernel:
     def __call__(self, *arguments: Any) -> Any:
         return self._compiled[0](*arguments)
 
-    def __wrapper_address__(self) -> int:
+    @property
+    def address(self) -> int:
         return self._compiled[1]
 
 
 def kernel(signature: Any) -> Callable[[Callable[..., Any]], Kernel]:
     """Mark a function that is compiled for one numba signature."""
     return lambda function: Kernel(function, signature)
+
+
+def caller(signature: Any) -> Any:
+    """A function for kernels, which calls the kernel of this signature at its first argument.
+
+    numba's own function arguments cost microseconds to pass, and cannot be put in a tuple.
+    """
+
+    def call(typing: Any, address: Any, *arguments: Any) -> Any:
+        def generate(context: Any, builder: Any, own: Any, values: Any) -> Any:
+            kinds = [
+                context.get_value_type(kind) for kind in (signature.return_type, *signature.args)
+            ]
+            function = builder.inttoptr(
+                values[0], ir.FunctionType(kinds[0], kinds[1:]).as_pointer()
+            )
+            converted = [
+                context.cast(builder, builder.extract_value(values[1], place), given, wanted)
+                for place, (given, wanted) in enumerate(
+                    zip(own.args[1], signature.args, strict=True)
+                )
+            ]
+            return builder.call(function, converted)
+
+        return signature.return_type(ADDRESS, types.StarArgTuple.from_types(arguments)), generate
+
+    return intrinsic(call)
 
 
 def helper(function: Callable[..., Any]) -> Any:
@@ -136,4 +165,5 @@ dgemm = _fortran("blas", "dgemm", 13)
 dsyrk = _fortran("blas", "dsyrk", 10)
 dtrsm = _fortran("blas", "dtrsm", 11)
 dtrsv = _fortran("blas", "dtrsv", 8)
+dpotrs = _fortran("lapack", "dpotrs", 8)
 dpotrf = _fortran("lapack", "dpotrf", 5)

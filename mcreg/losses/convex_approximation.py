@@ -7,13 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mcreg.arrays import Floats, Ints
+from mcreg.arrays import Floats
 from mcreg.compiled import Kernel
 from mcreg.losses import kernels
 from mcreg.losses.least_squares import (
     NO_VECTOR,
-    Bases,
-    EntryFunction,
     Evaluation,
     LeastSquares,
     LossInputs,
@@ -52,13 +50,3 @@ class GeneralisedLeastSquares(LeastSquares):
     def weight_matrices(self, evaluation: Evaluation) -> tuple[Floats, Floats]:
         identity, p = super().weight_matrices(evaluation)
         return identity - self.factor.T @ self.factor, p
-
-    def hessian(self, evaluation: Evaluation, bases: Bases) -> EntryFunction:
-        f = self.factor @ bases[1] if bases else self.factor
-        regressors = self._regressors(evaluation.restricted, evaluation.restricted.xt, bases)
-
-        def submatrix(rows: Ints, cols: Ints) -> Floats:
-            u = regressors(rows, cols)
-            return 2 * (u @ u.T) * ((cols[:, None] == cols) - f[:, cols].T @ f[:, cols])
-
-        return submatrix

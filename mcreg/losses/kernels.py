@@ -363,18 +363,3 @@ def mean_covariance(data: KernelData, b: Floats, gradient: Floats, a: Floats) ->
             latent[j, i] = xt[j, i] + error_scale[j] * latent[j, i]
     _finish_gradient(data, a, latent, gradient, yes)
     return trace * (1 + kappa_ratio * log_det), kappa_ratio * trace, log_det
-
-
-@kernel(types.void(OUT_MATRIX, INDICES, INDICES, *[MATRIX] * 5, types.float64))
-def mean_covariance_hessian(
-    uu: Floats, rows: Ints, cols: Ints, w: Floats, ua: Floats, pw: Floats, aa: Floats, pwp: Floats,
-    kappa: float,
-) -> None:  # fmt: skip
-    """Turn the products u_e·u_f in `uu` into the Hessian of `MeanCovariance.hessian`."""
-    for e in range(rows.size):
-        i, k = rows[e], cols[e]
-        for f in range(e + 1):
-            j, h = rows[f], cols[f]
-            cross = (ua[e, h] - kappa * pw[i, h]) * pw[j, k] + ua[f, k] * pw[i, h]
-            direct = uu[e, f] * w[k, h] + (aa[k, h] - kappa * w[k, h]) * pwp[i, j]
-            uu[e, f] = uu[f, e] = 2 * (direct + cross)

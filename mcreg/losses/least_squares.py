@@ -6,7 +6,7 @@ X and Y are stored transposed, as `xt` and `yt`. The residual of a missing respo
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,7 +15,7 @@ import numpy as np
 from mcreg.arrays import Floats, Ints, aligned
 from mcreg.compiled import Kernel
 from mcreg.data.design import DesignMatrix
-from mcreg.losses import kernels
+from mcreg.losses import hessians, kernels
 from mcreg.losses.missing_cells import hessian_correction
 
 NO_VECTOR, NO_MATRIX = np.empty(0), np.empty((0, 0))
@@ -23,8 +23,6 @@ _RCOND = 1e-8  # about √ε: a weaker direction of X is lost to rounding in the
 
 # (U, V) with V orthogonal, if derivatives are taken with respect to C in B = UCV'.
 Bases = tuple[Floats, Floats] | None
-# A function from entries (rows of the restricted loss, columns) to a matrix with a row for each.
-EntryFunction = Callable[[Ints, Ints], Floats]
 
 
 @dataclass(frozen=True)
@@ -128,25 +126,10 @@ class LeastSquares:
         q = len(self.yt)
         return np.eye(q), np.zeros((evaluation.restricted.predictors.size, q))
 
-    def hessian(self, evaluation: Evaluation, bases: Bases) -> EntryFunction:
-        """A function that returns the Hessian among any entries of the restricted loss."""
-        regressors = self._regressors(evaluation.restricted, evaluation.restricted.xt, bases)
-
-        def submatrix(rows: Ints, cols: Ints) -> Floats:
-            u = regressors(rows, cols)
-            return (u @ u.T) * (2.0 * (cols[:, None] == cols))
-
-        return submatrix
-
-    def _regressors(self, restricted: RestrictedLoss, xt: Floats, bases: Bases) -> EntryFunction:
-        """A function that returns each entry's row of `xt`, less X where its response is missing.
-
-        With `bases`, missing cells count as observed, and `Evaluation.hessian` corrects for that.
-        """
-        observed, rotated = self.observed, bases[0].T @ xt if bases else xt
-        if bases or observed is None:
-            return lambda rows, cols: rotated[rows]
-        return lambda rows, cols: xt[rows] - restricted.xt[rows] * (1 - observed[cols])
+    @property
+    def hessian(self) -> Kernel:
+        """The kernel for the Hessian, which takes the same arguments as that of `kernel_for`."""
+        return hessians.quadratic
 
 
 def regress(x: Floats, y: Floats) -> Floats:
@@ -218,10 +201,14 @@ class Evaluation:
     def full_gradient(self, max_error: float = 0.0) -> Floats:
         return self.restricted.loss.full_gradient(self, max_error)
 
-    def hessian(self, bases: Bases) -> EntryFunction:
-        loss, xt = self.restricted.loss, self.restricted.xt
-        submatrix = loss.hessian(self, bases)
-        if bases is None or loss.observed is None:
-            return submatrix
-        data = bases, xt, loss.observed, self.weighted_residuals, *loss.weight_matrices(self)
-        return lambda rows, cols: submatrix(rows, cols) + hessian_correction(rows, cols, *data)
+    def hessian(self, rows: Ints, cols: Ints, bases: Bases = None) -> Floats:
+        """Among some entries of the restricted loss, or of C if there are `bases`."""
+        restricted, a = self.restricted, self.weighted_residuals
+        loss, out = restricted.loss, np.empty((rows.size, rows.size))
+        left, right = map(np.ascontiguousarray, bases or (NO_MATRIX, NO_MATRIX))
+        point = restricted.xt, self.b, a, self.kappa, left, right
+        loss.hessian(restricted.kernel_data, point, rows.copy(), cols.copy(), out)
+        if bases and loss.observed is not None:
+            data = bases, restricted.xt, loss.observed, a, *loss.weight_matrices(self)
+            out += hessian_correction(rows, cols, *data)
+        return out

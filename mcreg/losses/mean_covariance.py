@@ -15,10 +15,8 @@ import numpy as np
 
 from mcreg.arrays import Floats, Ints
 from mcreg.compiled import Kernel
-from mcreg.losses import kernels
+from mcreg.losses import hessians, kernels
 from mcreg.losses.least_squares import (
-    Bases,
-    EntryFunction,
     Evaluation,
     LeastSquares,
     LossInputs,
@@ -126,36 +124,9 @@ class MeanCovariance(LeastSquares):
         c = evaluation.dense() * error_scale
         return np.linalg.inv(np.eye(len(self.yt)) + c.T @ c), error_scale * c
 
-    def hessian(self, evaluation: Evaluation, bases: Bases) -> EntryFunction:
-        """A function that returns the Hessian among any entries of the restricted loss.
-
-        Let a = (RW)' and P = ΦB/τ, and let u_e be the row of X' + Pa for entry e. Half the Hessian
-        between the entries e = (i, k) and f = (j, h) is
-
-            (u_e·u_f) W_kh + (u_e·a_h)(PW)_jk + (u_f·a_k)(PW)_ih − κ (PW)_ih (PW)_jk
-            + (a_k·a_h − κ W_kh)(PWP' − Φ/τ)_ij
-        """
-        if not self.coupled:
-            return super().hessian(evaluation, bases)
-        restricted, a = evaluation.restricted, evaluation.weighted_residuals
-        error_scale, kappa = restricted.vector[:, None], evaluation.kappa
-        w, p = self.weight_matrices(evaluation)
-        pw = p @ w
-        pwp = pw @ p.T - np.diagflat(error_scale**2)
-        regressors = self._regressors(restricted, restricted.xt + p @ a, bases)
-        if bases:
-            left, right = bases
-            a, w = right.T @ a, right.T @ w @ right
-            pw, pwp = left.T @ pw @ right, left.T @ pwp @ left
-        aa = a @ a.T
-
-        def submatrix(rows: Ints, cols: Ints) -> Floats:
-            u = regressors(rows, cols)
-            hessian = u @ u.T
-            kernels.mean_covariance_hessian(hessian, rows, cols, w, u @ a.T, pw, aa, pwp, kappa)
-            return hessian
-
-        return submatrix
+    @property
+    def hessian(self) -> Kernel:
+        return hessians.mean_covariance if self.coupled else hessians.quadratic
 
 
 def _times_w(c: Floats) -> Floats:

@@ -16,13 +16,19 @@ import numpy as np
 from numba import types
 
 from mcreg.arrays import Floats, Ints
-from mcreg.compiled import OUT_MATRIX, OUT_VECTOR, VECTOR, Kernel
+from mcreg.compiled import MATRIX, OUT_INDICES, OUT_MATRIX, OUT_VECTOR, VECTOR, Kernel
 
 # prox(b, steps, weights, parameters) overwrites b with the z that minimises
 # Pen(z) + Σ_j ‖z_j − b_j‖² / (2 steps_j), and returns Pen(z). Steps of 0 only evaluate Pen(b).
 PROX = types.float64(OUT_MATRIX, VECTOR, VECTOR, OUT_VECTOR)
 
-NO_GROUP = -1  # see `ActiveSet.zero_groups`
+# derivatives(b, weights, parameters, gradient, curvature, zero_groups) writes the penalty's
+# gradient at the nonzero entries. In a block with the direction d, its Hessian is across × I +
+# radial × dd', and those two numbers are that block's row of `curvature`. `ActiveSet` explains the
+# zero groups.
+DERIVATIVES = types.void(MATRIX, VECTOR, VECTOR, OUT_MATRIX, OUT_MATRIX, OUT_INDICES)
+
+NO_GROUP, INACTIVE = -1, -2  # the labels of an entry that may cross zero, and of one that is zero
 _ZERO_SINGULAR_VALUE = 2e-14  # relative to the largest; about a hundred rounding errors
 _STEP_FLOPS = 50.0  # for each entry, mostly in the two-loop recursion of L-BFGS
 
@@ -47,19 +53,18 @@ class Iterate:
 
 @dataclass(frozen=True)
 class ActiveSet:
-    """Coordinates in which the penalty is smooth around an iterate, for use in a Newton step.
+    """Rotated coordinates in which a penalty on the rank is smooth, for use in a Newton step.
 
     The penalty stops being smooth when all coordinates with the same label in `zero_groups` reach
     zero, so the step holds them there. Coordinates labelled `NO_GROUP` may cross zero.
     """
 
-    entries: Ints  # the flat positions of the coordinates in b, or in C if there are bases
+    entries: Ints  # the flat positions of the coordinates in C
     values: Floats
     gradient: Floats  # of the penalty
     zero_groups: Ints
-    add_hessian: Callable[[Floats], None] | None = None  # adds the penalty's Hessian to a matrix
-    bases: tuple[Floats, Floats] | None = None  # (U, V), where b = UCV'
-    hessian_diagonal: Floats | None = None  # replaces `add_hessian` for an entrywise penalty
+    add_hessian: Callable[[Floats], None]  # adds the penalty's Hessian to a matrix
+    bases: tuple[Floats, Floats]  # (U, V), where b = UCV'
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,7 @@ class Penalty(ABC):
     concavity: float | None = None
 
     prox: ClassVar[Kernel]
+    derivatives: ClassVar[Kernel]  # for a penalty that is a sum over the blocks
     # The penalty-specific options that this penalty accepts.
     supported_options: ClassVar[frozenset[str]] = frozenset({"alpha", "criterion"})
     by_row: ClassVar[bool] = True  # whether a block is a row of B, rather than an entry
@@ -90,7 +96,9 @@ class Penalty(ABC):
     rotation_invariant: ClassVar[bool] = False  # whether Pen(UBV') = Pen(B) for orthogonal U and V
     by_row_norm: ClassVar[bool] = False  # whether the penalty depends only on the rows' norms
     low_rank: ClassVar[bool] = False  # whether the penalty sets singular values to zero
-    rotates_active_set: ClassVar[bool] = False  # whether `active_set` has bases
+    rotates_active_set: ClassVar[bool] = (
+        False  # whether it has an `active_set` in place of `derivatives`
+    )
     selects: ClassVar[bool] = False  # whether it sets blocks to zero, which allows a working set
     constrained: ClassVar[bool] = False  # whether `prox` also limits the rank or the rows of B
     grid_exponent: ClassVar[int] = 1  # default grids of λ span their usual ratio to this power
@@ -148,12 +156,12 @@ class Penalty(ABC):
     def kkt_violation(self, iterate: Iterate, unrotate: Unrotate) -> tuple[float, float]:
         """The distance of −gradient from the subdifferential, and the scale to divide it by."""
 
-    @abstractmethod
     def active_set(self, iterate: Iterate) -> ActiveSet:
         """The coordinates for a Newton step from the iterate."""
+        raise NotImplementedError
 
     def active_set_size(self, b: Floats, weights: Floats) -> int:
-        """The approximate number of coordinates in `active_set`, without building it."""
+        """The approximate number of coordinates in a Newton step."""
         return int(np.count_nonzero(b))
 
     def prox_flops(self, b: Floats) -> float:

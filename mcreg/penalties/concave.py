@@ -5,13 +5,9 @@ concavity a, the slope of J is max(l − t/a, 0) for MCP. For SCAD it is l up to
 max(al − t, 0)/(a − 1). Both penalties are constant beyond al, so large blocks are not shrunk.
 """
 
-from dataclasses import replace
 from typing import ClassVar
 
-import numpy as np
-
-from mcreg.arrays import Floats
-from mcreg.penalties.base import ActiveSet, Iterate, SparsePenalty
+from mcreg.penalties.base import SparsePenalty
 from mcreg.penalties.group import Group
 
 
@@ -30,11 +26,6 @@ class GroupMCP(Group):
         concavity = self.concavity or self.default_concavity
         return self.linear_until / (2 * self.alpha), concavity / (2 * self.alpha)
 
-    def derivatives(self, block_norms: Floats, weights: Floats) -> tuple[Floats, Floats]:
-        start, end = self.knots
-        first = np.clip((end * weights - block_norms) / (end - start), 0, weights)
-        return first, ((first > 0) & (first < weights)) / (start - end)
-
 
 class GroupSCAD(GroupMCP):
     linear_until, default_concavity, min_concavity = 1, 4, 2
@@ -44,11 +35,6 @@ class MCP(GroupMCP):
     supported_options = SparsePenalty.supported_options | {"concavity", "per_response"}
     by_row = by_row_norm = False
     entrywise = True
-
-    def active_set(self, iterate: Iterate) -> ActiveSet:
-        active = super().active_set(iterate)
-        second = self.derivatives(np.abs(active.values), iterate.weights[active.entries])[1]
-        return replace(active, add_hessian=None, hessian_diagonal=second)
 
 
 class SCAD(MCP, GroupSCAD):

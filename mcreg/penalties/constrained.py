@@ -113,17 +113,20 @@ class Constrained(SparsePenalty):
         u, singular, vt = np.linalg.svd(iterate.b[free:], full_matrices=s - free < q)
         r = len(self._row_basis(iterate.b[free:]))
         factor = self._factor_iterate(iterate, vt[:r])
-        of_factor = self.row_penalty.active_set(factor)
-        i, t = np.divmod(of_factor.entries, max(r, 1))
+        own = self.row_penalty.curvature(factor)
+        i, t = own.rows.repeat(r), np.tile(np.arange(r), own.rows.size)
         v_row, v_col = np.indices((r, q - r)).reshape(2, -1)
         left = np.hstack([np.eye(s), np.pad(u[:, :r], ((free, 0), (0, 0)))])
-        sizes = of_factor.entries.size, of_factor.entries.size + v_row.size
+        sizes = i.size, i.size + v_row.size
 
         def add_hessian(hessian: Floats) -> None:
             """Rotating V moves B along a curve, so the gradient of the loss adds curvature."""
             a, v = slice(sizes[0]), slice(*sizes)
-            assert of_factor.add_hessian
-            of_factor.add_hessian(hessian[a, a])
+            places, d = np.arange(i.size).reshape(own.directions.shape), own.directions
+            hessian[places, places] += own.across[:, None]
+            hessian[places[:, :, None], places[:, None]] += np.einsum(
+                "j,jk,jh->jkh", own.radial, d, d
+            )
             outside = iterate.gradient[free:] @ vt[r:].T
             cross = (t[:, None] == v_row) * outside[i][:, v_col] / singular[v_row]
             hessian[a, v] += cross
@@ -133,15 +136,21 @@ class Constrained(SparsePenalty):
 
         entries = np.r_[(free + i) * q + t, (s + v_row) * q + r + v_col, np.arange(free * q)]
         rest = np.zeros(v_row.size + free * q)
-        values = np.r_[of_factor.values, rest[: v_row.size], (iterate.b[:free] @ vt.T).ravel()]
-        zero_groups = np.r_[of_factor.zero_groups, np.full(rest.size, NO_GROUP)]
+        values = np.r_[factor.b[i, t], rest[: v_row.size], (iterate.b[:free] @ vt.T).ravel()]
+        zero_groups = np.r_[
+            np.where(factor.weights[i] > 0, i, NO_GROUP), np.full(rest.size, NO_GROUP)
+        ]
         return ActiveSet(
-            entries, values, np.r_[of_factor.gradient, rest], zero_groups, add_hessian, (left, vt.T)
+            entries,
+            values,
+            np.r_[own.gradient.ravel(), rest],
+            zero_groups,
+            add_hessian,
+            (left, vt.T),
         )
 
     def from_coordinates(self, iterate: Iterate, active: ActiveSet, values: Floats) -> Floats:
         """The polar decomposition makes the rotated V orthonormal again."""
-        assert active.bases
         (left, right), free, (s, q) = active.bases, self.unpenalised_rows, iterate.b.shape
         r = left.shape[1] - s
         c = super().from_coordinates(replace(iterate, b=np.empty((s + r, q))), active, values)

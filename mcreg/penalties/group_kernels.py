@@ -8,9 +8,9 @@ thresholding rules are in Breheny and Huang (2011). `parameters` begins with `st
 import numpy as np
 from numba import types
 
-from mcreg.arrays import Floats
+from mcreg.arrays import Floats, Ints
 from mcreg.compiled import MATRIX, OUT_MATRIX, helper, kernel
-from mcreg.penalties.base import PROX
+from mcreg.penalties.base import DERIVATIVES, INACTIVE, NO_GROUP, PROX
 
 # The `parameters` of `constrained_prox` are start, end, rank limit, row limit, free rows and V'.
 BASIS_START = 5
@@ -68,6 +68,36 @@ def prox(b: Floats, steps: Floats, weights: Floats, parameters: Floats) -> float
                 b[j, k] *= shrunk / norm
             total += _penalty(shrunk, weights[j], start, end)
     return total
+
+
+@kernel(DERIVATIVES)
+def derivatives(
+    b: Floats,
+    weights: Floats,
+    parameters: Floats,
+    gradient: Floats,
+    curvature: Floats,
+    groups: Ints,
+) -> None:
+    """For a block of norm t and direction d, the Hessian of f(t) is f'(I − dd') / t + f'' dd'.
+
+    A share `mix` of the penalty may be a lasso, which lets each entry stop at zero on its own.
+    """
+    start, end, mix, size = parameters[0], parameters[1], parameters[2], b.shape[1]
+    for j in range(len(b)):
+        norm, weight, second = np.sqrt(_dot(b, j, b, j)), weights[j], 0.0
+        first = weight * (1 - mix)
+        if weight > 0 and norm > start * weight:
+            first = max(end * weight - norm, 0.0) / (end - start)
+            second = (first > 0) / (start - end)
+        slope = first / norm if norm else 0.0
+        across = slope if size > 1 else 0.0  # The two terms would cancel only up to rounding.
+        curvature[j, 0], curvature[j, 1] = across, second - across
+        for k in range(size):
+            e = j * size + k
+            gradient[j, k] = slope * b[j, k] + mix * weight * np.sign(b[j, k])
+            label = (e if b[j, k] else INACTIVE) if mix else (j if norm else INACTIVE)
+            groups[e] = label if weight > 0 else NO_GROUP
 
 
 @helper

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mcreg.arrays import Floats
+from mcreg.arrays import Floats, Ints
 from mcreg.compiled import kernel
-from mcreg.penalties.base import NO_GROUP, PROX, ActiveSet, Iterate, SparsePenalty
+from mcreg.penalties.base import DERIVATIVES, INACTIVE, NO_GROUP, PROX, Iterate, SparsePenalty
 
 
 @kernel(PROX)
@@ -17,8 +17,17 @@ def _prox(b: Floats, steps: Floats, weights: Floats, _: Floats) -> float:
     return total
 
 
+@kernel(DERIVATIVES)
+def _derivatives(
+    b: Floats, weights: Floats, _: Floats, gradient: Floats, curvature: Floats, groups: Ints
+) -> None:
+    for e in range(len(b)):
+        gradient[e, 0], curvature[e, 0], curvature[e, 1] = weights[e] * np.sign(b[e, 0]), 0, 0
+        groups[e] = NO_GROUP if weights[e] == 0 else e if b[e, 0] else INACTIVE
+
+
 class Lasso(SparsePenalty):
-    prox = _prox
+    prox, derivatives = _prox, _derivatives
     supported_options = SparsePenalty.supported_options | {"per_response", "reweight"}
     by_row = False
     entrywise = True
@@ -29,10 +38,3 @@ class Lasso(SparsePenalty):
     def subdiff_distance(self, iterate: Iterate) -> Floats:
         b, gradient = iterate.b[:, 0], iterate.gradient[:, 0]
         return np.abs(gradient + iterate.weights * np.sign(b)) - iterate.weights * (b == 0)
-
-    def active_set(self, iterate: Iterate) -> ActiveSet:
-        entries = np.flatnonzero((iterate.b[:, 0] != 0) | (iterate.weights == 0))
-        values, weights = iterate.b[entries, 0], iterate.weights[entries]
-        return ActiveSet(
-            entries, values, weights * np.sign(values), np.where(weights > 0, entries, NO_GROUP)
-        )

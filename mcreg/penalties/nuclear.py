@@ -143,7 +143,6 @@ class Nuclear(Penalty):
 
     def from_coordinates(self, iterate: Iterate, active: ActiveSet, values: Floats) -> Floats:
         """A truncated SVD returns the step to the manifold of the remaining rank."""
-        assert active.bases
         (left, right), c = active.bases, super().from_coordinates(iterate, active, values)
         s, r = np.count_nonzero(iterate.weights), np.count_nonzero(values * active.gradient)
         u, singular, vt = np.linalg.svd(c[:s], full_matrices=False)

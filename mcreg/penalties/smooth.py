@@ -6,9 +6,9 @@ penalties is the identity.
 
 import numpy as np
 
-from mcreg.arrays import Floats
+from mcreg.arrays import Floats, Ints
 from mcreg.compiled import kernel
-from mcreg.penalties.base import NO_GROUP, PROX, ActiveSet, Iterate, Penalty, Unrotate
+from mcreg.penalties.base import DERIVATIVES, NO_GROUP, PROX, Iterate, Penalty, Unrotate
 
 _INITIAL_SHRINKAGE = 100  # leaves B near enough to zero for the ridge path to start there
 
@@ -18,8 +18,17 @@ def _prox(b: Floats, steps: Floats, weights: Floats, _: Floats) -> float:
     return 0.0
 
 
+@kernel(DERIVATIVES)
+def _derivatives(
+    b: Floats, weights: Floats, _: Floats, gradient: Floats, curvature: Floats, groups: Ints
+) -> None:
+    gradient.fill(0.0)
+    curvature.fill(0.0)
+    groups.fill(NO_GROUP)
+
+
 class _Smooth(Penalty):
-    prox = _prox
+    prox, derivatives = _prox, _derivatives
     entrywise = True
 
     def kkt_violation(self, iterate: Iterate, unrotate: Unrotate) -> tuple[float, float]:
@@ -27,12 +36,6 @@ class _Smooth(Penalty):
 
     def active_set_size(self, b: Floats, weights: Floats) -> int:
         return b.size
-
-    def active_set(self, iterate: Iterate) -> ActiveSet:
-        size = iterate.b.size
-        return ActiveSet(
-            np.arange(size), iterate.b.ravel(), np.zeros(size), np.full(size, NO_GROUP)
-        )
 
 
 class Unpenalised(_Smooth):
@@ -55,6 +58,6 @@ class Ridge(_Smooth):
 
     def kkt_violation(self, iterate: Iterate, unrotate: Unrotate) -> tuple[float, float]:
         """The scale is λ max|B|, the largest entry of the penalty's own gradient."""
-        distance, lam = super().kkt_violation(iterate, unrotate)
-        size = float(np.abs(unrotate(iterate.b)).max(initial=0.0))
+        both = np.abs(unrotate(np.array([iterate.gradient, iterate.b])))
+        lam, (distance, size) = iterate.lam, both.max(axis=(1, 2), initial=0.0).tolist()
         return distance, lam * size if size or not lam else distance

@@ -4,13 +4,11 @@ Its proximal operator soft-thresholds the entries and then shrinks each row (Sim
 and Tibshirani 2013).
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from mcreg.arrays import Floats
 from mcreg.compiled import kernel
-from mcreg.penalties.base import NO_GROUP, PROX, ActiveSet, Iterate, SparsePenalty
+from mcreg.penalties.base import PROX, Iterate, SparsePenalty
 from mcreg.penalties.group import Group, norms
 
 _ROOT_TOL = 1e-9  # Newton's method converges quadratically, so the error left is far smaller
@@ -18,7 +16,7 @@ _ROOT_TOL = 1e-9  # Newton's method converges quadratically, so the error left i
 
 @kernel(PROX)
 def _prox(b: Floats, steps: Floats, weights: Floats, parameters: Floats) -> float:
-    mix, total = parameters[0], 0.0
+    mix, total = parameters[2], 0.0
     for j in range(b.shape[0]):
         threshold, squares, absolute = steps[j] * weights[j] * mix, 0.0, 0.0
         for k in range(b.shape[1]):
@@ -39,7 +37,7 @@ class SparseGroup(Group):
     by_row_norm = False
 
     def parameters(self, block_size: int) -> Floats:
-        return np.array([self.mix])
+        return np.array([*self.knots, self.mix])
 
     def dual_norm(self, gradient: Floats) -> Floats:
         """For each row g, the root t of ‖(|g| − mix t)₊‖ − (1 − mix) t.
@@ -58,21 +56,8 @@ class SparseGroup(Group):
             rows = rows[increment > _ROOT_TOL * root[rows]]
         return root
 
-    def derivatives(self, block_norms: Floats, weights: Floats) -> tuple[Floats, float]:
-        return (1 - self.mix) * weights, 0.0
-
-    def gradient(self, iterate: Iterate, block_norms: Floats) -> Floats:
-        of_lasso = self.mix * iterate.weights[:, None] * np.sign(iterate.b)
-        return super().gradient(iterate, block_norms) + of_lasso
-
     def subdiff_distance(self, iterate: Iterate) -> Floats:
         block_norms, weights = norms(iterate.b), iterate.weights
-        gap = np.abs(iterate.gradient + self.gradient(iterate, block_norms))
+        gap = np.abs(iterate.gradient + self.derivatives_at(iterate)[0])
         gap -= self.mix * weights[:, None] * (iterate.b == 0)
         return norms(np.maximum(gap, 0)) - (1 - self.mix) * weights * (block_norms == 0)
-
-    def active_set(self, iterate: Iterate) -> ActiveSet:
-        """The lasso term lets each entry stop at zero on its own."""
-        active = super().active_set(iterate)
-        zero_groups = np.where(active.zero_groups == NO_GROUP, NO_GROUP, active.entries)
-        return replace(active, zero_groups=zero_groups) if self.mix else active

@@ -28,6 +28,7 @@ _MAX_ROUNDS = 8  # of fixing rows at zero and solving again
 _DIFFERENCE = 1e-6  # relative to B; it balances the truncation error against rounding
 _BIN_RATIO = 2  # eigenvalues of W within this ratio share one inverse
 _CALL_OVERHEAD = 1.5e6  # the Python of one step, as the number of flops that would take as long
+_SETUP_OVERHEAD = 2e7  # that of the preconditioners, over all rounds
 _TYPICAL_STEPS = 6, 20  # over all rounds: where the preconditioner is exact, and where it is not
 
 Operator = Callable[[Floats], Floats]
@@ -38,7 +39,8 @@ def flops(problem: Subproblem, rows: int) -> float:
     loss = problem.objective.loss
     (q, n), inexact = loss.yt.shape, loss.coupled or loss.observed is not None
     step = _CALL_OVERHEAD + 2 * problem.loss.flops + 8 * rows**2 * q
-    return rows**2 * (n + 20 * rows) + 20 * q**3 * loss.coupled + _TYPICAL_STEPS[inexact] * step
+    setup = _SETUP_OVERHEAD + rows**2 * (n + 20 * rows) + 20 * q**3 * loss.coupled
+    return setup + _TYPICAL_STEPS[inexact] * step
 
 
 def direction(

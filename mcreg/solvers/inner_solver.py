@@ -1,9 +1,9 @@
 """The inner solver, which minimises the objective over one working set.
 
 It starts with proximal L-BFGS, whose steps are cheap. Once they have cost as much as a few Newton
-steps would, the problem counts as ill-conditioned. The solver then alternates between one Newton
-step on the active set and a few L-BFGS steps, which let the active set change. It returns to L-BFGS
-alone if a Newton step fails or needs heavy damping. All costs are counted in L-BFGS steps.
+steps would, the problem counts as ill-conditioned. The solver then alternates between Newton
+steps on the active set and a few L-BFGS steps, which let the active set change. It returns to
+L-BFGS alone if a Newton step fails or needs heavy damping. All costs are counted in L-BFGS steps.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ import numpy as np
 
 from mcreg.arrays import Floats
 from mcreg.solvers import newton
+from mcreg.solvers.block_newton import MIN_DAMPING
 from mcreg.solvers.objective import EvaluatedIterate, Subproblem
 from mcreg.solvers.proximal_lbfgs import evaluate, proximal_lbfgs
 
@@ -21,7 +22,6 @@ _PATIENCE = 4  # L-BFGS may cost this many Newton steps, which is about what New
 _WARM_UP_STEPS = 20  # L-BFGS gets these in addition, to build up its curvature pairs
 _STEPS_AFTER_NEWTON = 3  # enough for blocks to enter the active set
 _STEPS_BETWEEN_CHECKS = 500  # L-BFGS stops at least this often for the test of divergence
-_MAX_USEFUL_DAMPING = 1e-3  # with more damping, a Newton step is no better than a gradient step
 
 # L-BFGS stops on the norms of the blocks' subgradients, and the penalty may measure `kkt` in
 # another norm. So L-BFGS aims for the tolerance times a ratio, which is adapted as follows.
@@ -36,7 +36,7 @@ class SolverState:
     """Step size, damping and choice of method, carried from one λ to the next."""
 
     step: float = 1.0
-    damping: float = newton.MIN_DAMPING
+    damping: float = MIN_DAMPING
     ill_conditioned: bool = False  # whether Newton steps are in use
     newton_fits: int = 0  # the number of consecutive fits that ended with Newton steps
     kkt_scale: float = 0.0  # divided by λ; 0 if it is not yet known
@@ -55,16 +55,19 @@ def solve_subproblem(
     if not b.size:
         return evaluate(problem, b), 0.0, 0
     iterations, tol_ratio, kkt_scale = 0, state.tol_ratio, state.kkt_scale * problem.lam
-    kkt = 2 * tol  # unknown, so assume that `b` is not optimal
-    if state.ill_conditioned or not kkt_scale:
+    kkt, iterate = 2 * tol, None  # unknown, so assume that `b` is not optimal
+    if not kkt_scale:
         iterate = evaluate(problem, b)
         kkt, kkt_scale = problem.kkt(iterate)
     while tol < kkt < np.inf:
         newton_cost = newton.cost(problem, b)
         state.ill_conditioned &= iterations + newton_cost < max_iter
         if state.ill_conditioned:
-            iterate = _try_newton_step(problem, iterate, state)
-            b, iterations = iterate.b, iterations + int(newton_cost) + 1
+            each, target = int(newton_cost) + 1, tol_ratio * tol * kkt_scale
+            iterate, state.damping, steps, state.ill_conditioned = newton.newton_steps(
+                problem, b, iterate, state.damping, target, (max_iter - iterations) // each
+            )
+            b, iterations = iterate.b, iterations + steps * each
             kkt, kkt_scale = problem.kkt(iterate)
             if kkt <= tol:
                 break
@@ -82,19 +85,11 @@ def solve_subproblem(
             tol_ratio *= _SAFETY * tol / kkt
             state.ill_conditioned |= tol_ratio < _STALLED_RATIO
             iterations += not steps  # every round costs something, so the loop ends
+    assert iterate
     state.kkt_scale = kkt_scale / (problem.lam or np.inf)
     growth = 2 if kkt < tol / _OVERSHOOT else 1
     state.tol_ratio = min(max(tol_ratio, _MIN_INITIAL_RATIO) * growth, 1)
     return iterate, kkt, iterations
-
-
-def _try_newton_step(
-    problem: Subproblem, iterate: EvaluatedIterate, state: SolverState
-) -> EvaluatedIterate:
-    """Take a Newton step if one succeeds, and record in `state` whether to take another."""
-    improved, state.damping = newton.newton_step(problem, iterate, state.damping)
-    state.ill_conditioned = improved is not None and state.damping < _MAX_USEFUL_DAMPING
-    return improved or iterate
 
 
 def _lbfgs_steps(state: SolverState, newton_cost: float) -> int:

@@ -7,10 +7,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numba import types
 
 from mcreg.arrays import Floats, Ints
+from mcreg.compiled import ADDRESS, OUT_VECTOR, VECTOR
+from mcreg.losses.kernels import KERNEL_DATA, KernelData
 from mcreg.losses.least_squares import Evaluation, LeastSquares
 from mcreg.penalties.base import Iterate, Penalty, Unrotate
+
+# A `Subproblem` as kernels take it: the loss's kernel and its data, and the proximal operator and
+# its parameters. Then come each block's weight, ridge penalty and metric.
+Compiled = tuple[int, KernelData, int, Floats, Floats, Floats, Floats]
+COMPILED = types.Tuple((ADDRESS, KERNEL_DATA, ADDRESS, OUT_VECTOR, VECTOR, VECTOR, VECTOR))
 
 _SUM_ROUNDING = 1e-14  # the relative error of a long sum of squared residuals
 _PRODUCT_ROUNDING = 1e-15  # the relative error of each term of XB
@@ -103,10 +111,25 @@ class Subproblem:
         curvature = self._curvature + self.ridge + _TINY_CURVATURE
         self.metric = self.penalty.metric(curvature, self.weights)
 
+    @property
+    def compiled(self) -> Compiled:
+        loss, vectors = self.loss, (self.parameters, self.weights, self.ridge, self.metric)
+        return loss.kernel.address, loss.kernel_data, self.penalty.prox.address, *vectors
+
     def rounding_error(self, b: Floats) -> float:
         """The rounding error of the objective at `b`, which grows if large terms of XB cancel."""
         null_loss, size = self.objective.loss.null_loss, np.einsum("j,jk,jk", self._curvature, b, b)
         return _SUM_ROUNDING * null_loss + _PRODUCT_ROUNDING * math.sqrt(null_loss * size)
+
+    def iterate(
+        self, b: Floats, gradient: Floats, a: Floats, values: tuple[float, float, float, float]
+    ) -> EvaluatedIterate:
+        """From what a kernel gives. `values` are the objective, the loss, κ and log det(W⁻¹)."""
+        evaluation = Evaluation(self.loss, b, *values[1:], a)
+        shape = -1, self.objective.block_size
+        return EvaluatedIterate(
+            b.reshape(shape), gradient.reshape(shape), self.weights, self.lam, values[0], evaluation
+        )
 
     def kkt(self, iterate: EvaluatedIterate) -> tuple[float, float]:
         """`kkt` over the working set, which is infinite if B has diverged, and its scale."""

@@ -14,17 +14,14 @@ Block j has the step size `step / metric[j]`. A direction needs few digits, so L
 single precision, on vectors that are rescaled to be of order 1 in the metric.
 """
 
-from typing import Any
-
 import numpy as np
 from numba import types
 
 from mcreg.arrays import Floats
-from mcreg.compiled import OUT_MATRIX, OUT_VECTOR, VECTOR, helper, kernel
-from mcreg.losses.kernels import EVALUATE, KERNEL_DATA
-from mcreg.losses.least_squares import Evaluation
+from mcreg.compiled import OUT_MATRIX, OUT_VECTOR, caller, helper, kernel
+from mcreg.losses.kernels import EVALUATE
 from mcreg.penalties.base import PROX
-from mcreg.solvers.objective import EvaluatedIterate, Subproblem
+from mcreg.solvers.objective import COMPILED, Compiled, EvaluatedIterate, Subproblem
 
 _MEMORY = 5  # the number of curvature pairs; each adds to the cost of every step
 _BACKTRACK = 3  # a rejected step is divided by this
@@ -41,18 +38,12 @@ def proximal_lbfgs(
 
     Return the last iterate, the step size to start with next time, and the number of steps.
     """
-    restricted, flat, gradient = problem.loss, b.flatten(), np.empty(b.size)
-    a, rounding_error = restricted.workspace(), problem.rounding_error(b) if max_steps else 0.0
-    value, loss, kappa, log_det, step, steps = _iterate(
-        restricted.kernel, restricted.kernel_data, a,
-        problem.penalty.prox, problem.parameters, problem.weights, problem.ridge, problem.metric,
-        flat, gradient, b.shape[1], rounding_error, step, target, max_steps,
-    )  # fmt: skip
-    iterate = EvaluatedIterate(
-        flat.reshape(b.shape), gradient.reshape(b.shape), problem.weights, problem.lam,
-        value, Evaluation(restricted, flat, loss, kappa, log_det, a),
-    )  # fmt: skip
-    return iterate, max(step, _MIN_INITIAL_STEP), steps
+    flat, gradient, a = b.flatten(), np.empty(b.size), problem.loss.workspace()
+    rounding_error = problem.rounding_error(b) if max_steps else 0.0
+    *values, step, steps = iterate(
+        problem.compiled, a, flat, gradient, b.shape[1], rounding_error, step, target, max_steps
+    )
+    return problem.iterate(flat, gradient, a, tuple(values)), max(step, _MIN_INITIAL_STEP), steps
 
 
 def evaluate(problem: Subproblem, b: Floats) -> EvaluatedIterate:
@@ -126,25 +117,25 @@ def _add_ridge(gradient: Floats, b: Floats, ridge: Floats, block_size: int) -> f
 
 
 _FLOAT = types.float64
-_SIGNATURE = types.Tuple((*[_FLOAT] * 5, types.intp))(
-    types.FunctionType(EVALUATE), KERNEL_DATA, OUT_MATRIX,
-    types.FunctionType(PROX), OUT_VECTOR, VECTOR, VECTOR, VECTOR,
-    OUT_VECTOR, OUT_VECTOR, types.intp, _FLOAT, _FLOAT, _FLOAT, types.intp,
-)  # fmt: skip
+ITERATE = types.Tuple((*[_FLOAT] * 5, types.intp))(
+    COMPILED, OUT_MATRIX, OUT_VECTOR, OUT_VECTOR, types.intp, _FLOAT, _FLOAT, _FLOAT, types.intp
+)
+_evaluate, _prox = caller(EVALUATE), caller(PROX)
 
 
-@kernel(_SIGNATURE)
-def _iterate(
-    evaluate_loss: Any, data: Any, a: Floats,
-    prox: Any, parameters: Floats, weights: Floats, ridge: Floats, metric: Floats,
-    out_b: Floats, out_gradient: Floats, block_size: int, rounding_error: float,
-    step: float, target: float, max_steps: int,
+@kernel(ITERATE)
+def iterate(
+    problem: Compiled, a: Floats, out_b: Floats, out_gradient: Floats, block_size: int,
+    rounding_error: float, step: float, target: float, max_steps: int,
 ) -> tuple[float, float, float, float, float, int]:  # fmt: skip
     """Return the objective, the loss, κ, log det(W⁻¹), the next step size and the step count."""
+    of_loss, data, of_penalty, parameters, weights, ridge, metric = problem
     b, gradient, m, blocks = out_b, out_gradient, out_b.size, weights.size
     new_b, new_gradient, steps, has_ridge = b.copy(), np.empty(m), np.zeros(blocks), ridge.any()
-    loss, kappa, log_det = evaluate_loss(data, b, gradient, a)
-    value = loss + prox(new_b.reshape((blocks, block_size)), steps, weights, parameters)
+    loss, kappa, log_det = _evaluate(of_loss, data, b, gradient, a)
+    value = loss + _prox(
+        of_penalty, new_b.reshape((blocks, block_size)), steps, weights, parameters
+    )
     value += _add_ridge(gradient, b, ridge, block_size) if has_ridge else 0.0
 
     m *= max_steps > 0  # a mere evaluation needs no workspace
@@ -167,7 +158,9 @@ def _iterate(
         # 2. Evaluate the trial point prox(v − fraction × direction).
         for e in range(m):
             new_b[e] = v[e] - fraction * direction[e]
-        new_value = prox(new_b.reshape((blocks, block_size)), steps, weights, parameters)
+        new_value = _prox(
+            of_penalty, new_b.reshape((blocks, block_size)), steps, weights, parameters
+        )
         if pairs == 0:  # the gradient mapping stands in for r
             for e in range(m):
                 r[e] = (b[e] - new_b[e]) * inverse_step[e]
@@ -175,7 +168,7 @@ def _iterate(
                 break
             r_size = np.sqrt(_sum_of_squares(r, np.intp(0), m) / m) + _TINY_RESIDUAL
         evaluations += 1
-        new_loss, new_kappa, new_log_det = evaluate_loss(data, new_b, new_gradient, a)
+        new_loss, new_kappa, new_log_det = _evaluate(of_loss, data, new_b, new_gradient, a)
         ridge_value = _add_ridge(new_gradient, new_b, ridge, block_size) if has_ridge else 0.0
         new_value += new_loss + ridge_value
 
@@ -223,7 +216,7 @@ def _iterate(
         directions += 1
 
     if not accepted:  # `a` still belongs to the rejected trial point
-        evaluate_loss(data, b, new_gradient, a)
+        _evaluate(of_loss, data, b, new_gradient, a)
     for e in range(m):
         out_b[e], out_gradient[e] = b[e], gradient[e]
     if directions:  # the geometric mean of the scalings estimates the inverse curvature

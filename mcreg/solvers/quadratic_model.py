@@ -17,6 +17,8 @@ from mcreg.arrays import Floats, Ints
 from mcreg.compiled import INDICES, MATRIX, OUT_VECTOR, VECTOR, dpotrf, dtrsv, helper, kernel
 from mcreg.penalties.base import NO_GROUP
 
+_MAX_DAMPING = 1e3  # a Hessian that is still not positive definite is of no use
+_IF_INDEFINITE = 10  # The damping is multiplied by this.
 _REPETITIONS = 16
 _NEGLIGIBLE = 1e-4  # a repetition that promises this share of the first one's decrease is not made
 _N, _T, _L = (np.array([ord(flag)], np.uint8) for flag in "NTL")  # Fortran takes flags by address
@@ -110,22 +112,33 @@ def _fix_crossing_groups(
                 step[f] -= correction * v[f]
 
 
-@kernel(types.boolean(MATRIX, VECTOR, VECTOR, INDICES, VECTOR, OUT_VECTOR))
+MINIMISE = types.float64(MATRIX, VECTOR, VECTOR, INDICES, VECTOR, types.float64, OUT_VECTOR)
+
+
+@kernel(MINIMISE)
 def minimise(
-    hessian: Floats, gradient: Floats, values: Floats, groups: Ints, damping: Floats, step: Floats
-) -> bool:
-    """Write the step to `step`, or return False if the damped model is not convex."""
+    hessian: Floats, gradient: Floats, values: Floats, groups: Ints, diagonal: Floats,
+    damping: float, step: Floats,
+) -> float:  # fmt: skip
+    """Write the step to `step`. Return the damping, raised until the model is convex, or else 0.
+
+    The damping multiplies `diagonal`.
+    """
     m = values.size
     factor, descent, size = np.empty((m, m)), np.empty(m), np.empty(3, np.int32)
-    for e in range(m):
-        for f in range(e, m):
-            factor[e, f] = hessian[e, f]
-        factor[e, e] += damping[e]
-        descent[e], step[e] = -gradient[e], 0.0
     size[0], size[1] = m, 1
-    dpotrf(_L.ctypes, size.ctypes, factor.ctypes, size.ctypes, size[2:].ctypes)
-    if size[2] != 0:
-        return False
+    while True:
+        for e in range(m):
+            for f in range(np.uintp(e), np.uintp(m)):
+                factor[e, f] = hessian[e, f]
+            factor[e, e] += damping * diagonal[e]
+            descent[e], step[e] = -gradient[e], 0.0
+        dpotrf(_L.ctypes, size.ctypes, factor.ctypes, size.ctypes, size[2:].ctypes)
+        if size[2] == 0:
+            break
+        if damping > _MAX_DAMPING:
+            return 0.0
+        damping *= _IF_INDEFINITE
 
     normals, count, fixed, start = np.empty((m, m)), np.intp(0), np.zeros(m), np.empty(m)
     first_decrease = 0.0
@@ -145,8 +158,8 @@ def minimise(
         if _squared_norm(step) > _squared_norm(values):  # The model cannot be trusted any further.
             break
         for e in range(m):  # What remains of the model's gradient is due to the damping.
-            descent[e] = damping[e] * (step[e] - start[e])
+            descent[e] = damping * diagonal[e] * (step[e] - start[e])
     for e in range(m):
         if fixed[e]:
             step[e] = -values[e]  # exactly zero, whatever the rounding error
-    return True
+    return damping

@@ -26,7 +26,7 @@ _GRADIENT_ERROR = 0.1  # the fraction of the tolerance that rounding may take in
 # inner tolerance is only this fraction of their violation.
 _INEXACT = 0.1
 _CANDIDATE_RATIO = 0.7  # blocks with an entry λ below this fraction of λ will not enter soon
-_MIN_GROWTH = 10  # blocks, so that a small working set does not need many rounds to grow
+_MIN_GROWTH = 5  # blocks, so that a small working set does not need many rounds to grow
 _NULL_FIT_TOL = 1e-12  # λ_max, and with it the whole grid, depends on this fit
 _ZERO_GRADIENT = 1e-11  # relative to its Cauchy–Schwarz bound, a smaller gradient is rounding error
 

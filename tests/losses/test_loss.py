@@ -75,9 +75,7 @@ def test_hessian_matches_differences_of_the_gradient(case):
     loss = build(x, y, *settings)
     point = everywhere(loss, b)
     numeric = oracles.differences(lambda b: everywhere(loss, b).gradient, b)
-    assert_allclose(
-        point.hessian(None)(point.restricted.rows, point.restricted.cols), numeric, atol=1e-5
-    )
+    assert_allclose(point.hessian(point.restricted.rows, point.restricted.cols), numeric, atol=1e-5)
 
 
 def check_hessian_in_other_bases(loss, b):
@@ -85,8 +83,8 @@ def check_hessian_in_other_bases(loss, b):
     left, right = (rng.normal(size=(size, size)) for size in b.shape)
     right = np.linalg.qr(right)[0]
     entries, basis = (point.restricted.rows, point.restricted.cols), np.kron(left, right)
-    expected = basis.T @ point.hessian(None)(*entries) @ basis
-    assert_allclose(point.hessian((left, right))(*entries), expected, atol=1e-8)
+    expected = basis.T @ point.hessian(*entries) @ basis
+    assert_allclose(point.hessian(*entries, (left, right)), expected, atol=1e-8)
 
 
 @given(cases())
@@ -120,9 +118,7 @@ def test_likelihood_is_the_gaussian_one_at_its_best_variance(case):
     assert_allclose(point.gradient, numeric[rows, cols], atol=1e-6)
     assert_allclose(point.full_gradient(), numeric, atol=1e-6)
     second = oracles.differences(lambda c: oracles.differences(definition, c, 1e-4), b, 1e-4)
-    assert_allclose(
-        whole.hessian(None)(whole.restricted.rows, whole.restricted.cols), second, atol=2e-4
-    )
+    assert_allclose(whole.hessian(whole.restricted.rows, whole.restricted.cols), second, atol=2e-4)
 
 
 @given(cases())
@@ -140,9 +136,7 @@ def test_convex_approximation_keeps_the_pilots_weights(case):
     assert_allclose(point.gradient, oracles.differences(definition, b), atol=1e-6)
     assert_allclose(point.full_gradient().ravel(), point.gradient, atol=1e-12)
     numeric = oracles.differences(lambda b: everywhere(loss, b).gradient, b)
-    assert_allclose(
-        point.hessian(None)(point.restricted.rows, point.restricted.cols), numeric, atol=1e-5
-    )
+    assert_allclose(point.hessian(point.restricted.rows, point.restricted.cols), numeric, atol=1e-5)
     check_hessian_in_other_bases(loss, b)
 
 

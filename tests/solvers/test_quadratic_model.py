@@ -9,7 +9,9 @@ from mcreg.solvers.quadratic_model import minimise
 
 def step_of(hessian, gradient, values, groups, damping):
     step = np.empty(len(values))
-    assert minimise(hessian, gradient, values, groups, np.full(len(values), damping), step)
+    assert (
+        minimise(hessian, gradient, values, groups, np.ones(len(values)), damping, step) == damping
+    )
     return step
 
 
@@ -34,3 +36,9 @@ def test_a_step_lowers_any_model_and_changes_no_sign(seed, size):
     step = step_of(hessian, gradient, values, np.arange(size), damping=0.6)
     assert gradient @ step + step @ hessian @ step / 2 < 0
     assert (values * (values + step) >= -1e-12).all()
+
+
+def test_the_damping_rises_until_the_model_is_convex():
+    model = np.diag([1.0, -0.5]), np.ones(2), np.ones(2), np.full(2, NO_GROUP), np.ones(2)
+    assert minimise(*model, 0.01, np.empty(2)) == 1
+    assert minimise(1e9 * model[0], *model[1:], 0.01, np.empty(2)) == 0
