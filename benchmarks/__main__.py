@@ -6,7 +6,6 @@ from pathlib import Path
 
 from benchmarks import (
     beside_peers,
-    beside_release,
     calibration,
     inference,
     large,
@@ -20,7 +19,6 @@ PARTS = {
     part.__name__: part
     for module in (
         beside_peers,
-        beside_release,
         scaling,
         large,
         selection,

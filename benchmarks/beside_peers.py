@@ -130,12 +130,14 @@ def plain(scratch: Path) -> None:
     print(f"\nGeometric mean over the five workloads: {geometric_mean(ratios):.1f}×")
 
 
-def _beside_default_glmnet(scratch: Path, title: str, names: tuple, penalties: tuple) -> None:
+def _beside_default_glmnet(
+    scratch: Path, title: str, names: tuple, penalties: tuple, responses: int | None = None
+) -> None:
     """What users run: every side's defaults, with five folds and one core."""
     heading(title, "Data", "Penalty", "`cv.glmnet`", "`mcreg.cv`", "Ratio")
     ratios = []
     for name, penalty in product(names, penalties):
-        if not (folder := data_set(name, scratch)):
+        if not (folder := data_set(name, scratch, responses)):
             continue
         (ours,) = inside("several", folder, [("cv", {"penalty": penalty, "jobs": 1})])
         if installed("glmnet"):
@@ -151,6 +153,10 @@ def quick(scratch: Path) -> None:
     _beside_default_glmnet(scratch, "Default runs on public data", PUBLIC, ("lasso", "group"))
 
 
+def few(scratch: Path) -> None:
+    _beside_default_glmnet(scratch, "The first three responses", PUBLIC, ("lasso", "group"), 3)
+
+
 def traits(scratch: Path) -> None:
     cross = ("traits_with_gaps", 2000, 10_000, 20)
     _beside_default_glmnet(scratch, "Linked markers, and traits with gaps", (cross,), ("lasso",))
@@ -163,4 +169,4 @@ def rrpack(scratch: Path) -> None:
         row("yeast", *beside("rrpack", "cv", folder, 2, **options)[1])
 
 
-PARTS = quick, traits, mcmvr, paths, plain, rrpack
+PARTS = quick, few, traits, mcmvr, paths, plain, rrpack

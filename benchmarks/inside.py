@@ -26,7 +26,7 @@ def clock(work):
     return float(np.median(times)), result
 
 
-def prepare(folder, source):
+def prepare(folder, source, responses=None):
     """Write a public data set, or a draw from Model 1 of some shape, in the forms that are read."""
     folder = Path(folder)
     folder.mkdir()
@@ -40,6 +40,7 @@ def prepare(folder, source):
         frames = drawn["X"], drawn["Y"]
     for name, frame in zip("XY", frames, strict=True):
         frame = frame.drop(columns=["id", "Unnamed: 0"], errors="ignore").select_dtypes("number")
+        frame = frame.iloc[:, :responses] if name == "Y" else frame
         frame.to_parquet(folder / f"{name}.parquet")
         np.ascontiguousarray(frame.to_numpy(float).T).tofile(folder / f"{name}.bin")
     (folder / "n").write_text(str(len(frame)))

@@ -72,14 +72,15 @@ def command(name: str, folder: Path, form: str = "parquet", **options: object) -
     return [MCREG, name, *files, *flags, "-q", "-o", folder / "out", "--overwrite"]
 
 
-def data_set(name: str | tuple, scratch: Path) -> Path | None:
+def data_set(name: str | tuple, scratch: Path, responses: int | None = None) -> Path | None:
     """The folder of a simulated shape, or of a public data set if that is at hand."""
-    folder, shape = scratch / label(name), (WORKLOADS | STRUCTURED).get(name, name)
+    folder = scratch / (f"{label(name)}-{responses}" if responses else label(name))
+    shape = (WORKLOADS | STRUCTURED).get(name, name)
     if isinstance(shape, str) and not (DATA / name).is_dir():
         row(name, "not measured: no such folder under MCREG_DATA")
         return None
     if not folder.exists():
-        inside("prepare", folder, DATA / name if isinstance(shape, str) else shape)
+        inside("prepare", folder, DATA / name if isinstance(shape, str) else shape, responses)
     return folder
 
 
