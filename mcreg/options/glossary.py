@@ -1,6 +1,7 @@
 """The names of the penalties and the methods, explained for --help, summaries and reports."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -83,7 +84,7 @@ def describe_method(name: str, tau: Any = None, symbols: bool = False) -> str:
         return "no predictors"
     options = method_options(name, tau)
     if "estimator" in options:
-        return options["estimator"].rpartition(":")[2]
+        return re.sub(r"\B(?=[A-Z][a-z])", " ", options["estimator"].rpartition(":")[2]).lower()
     titles = [penalty_title(each) for each in members(options["penalty"])]
     choice = "average of " if options.get("select") == "blend" else "best of "
     details = {

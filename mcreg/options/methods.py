@@ -1,7 +1,7 @@
 """The named methods of `compare` and `study`. `fit --method` takes them too.
 
 Most are a set of options of `cv`. Any other is `{"estimator": "module:Class"}`, which names a
-subclass of `Estimator`.
+subclass of `Estimator`. With `"tuned": True`, it is given the scale and the `Selection`.
 """
 
 import math
@@ -19,6 +19,7 @@ _REDUCED = {"rank": "auto", **_LEAST_SQUARES}
 METHODS: dict[str, dict[str, Any]] = {
     **{penalty: {"penalty": penalty} for penalty in (*PENALTIES, "auto")},
     "blend": {"penalty": "auto", "select": "blend"},
+    "pls": {"estimator": "mcreg.selection.pls:PartialLeastSquares", "tuned": True},
     "mc": {},
     "mc-plus": {"loss": "likelihood", "reweight": True},
     "mc-or": {"tau": KNOWN},

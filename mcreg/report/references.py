@@ -27,6 +27,11 @@ class Reference:
 
 # The keys of the penalties' references are their values of --penalty.
 REFERENCES = {
+    "pls": Reference(
+        "Wold, S.; Sjöström, M.; Eriksson, L.", 2001,
+        "PLS-regression: a basic tool of chemometrics",
+        "Chemometrics and Intelligent Laboratory Systems, 58, 109–130",
+    ),
     "mean-covariance": Reference(
         "Molstad, A. J.; Weng, G.; Doss, C. R.; Rothman, A. J.", 2021,
         "An explicit mean-covariance parameterization for multivariate response linear regression",

@@ -42,7 +42,8 @@ class Method(Estimator):
         """`known` has the true `tau` or `error_variance`, for the methods that need them."""
         preset = METHODS[name]
         if "estimator" in preset:
-            return cls(name, resolve_name(preset["estimator"])())
+            settings = (tuning.scale, replace(tuning.selection, repeats=1)) * ("tuned" in preset)
+            return cls(name, resolve_name(preset["estimator"])(*settings))
         for key in preset:
             if preset[key] == KNOWN and known.get(key) is None:
                 needs = "--error-variance" if key == "error_variance" else "a simulation's true tau"
