@@ -72,7 +72,7 @@ def _heat_map_along(subject: Subject, b: Floats, axis: Axis) -> tuple[Plot, Axes
 def _heat_map(subject: Subject, b: Floats) -> Plot:
     rows = largest(np.linalg.norm(b, axis=1), _PREDICTORS)
     cols = _responses(subject, b[rows])
-    rows = rows[clustered_order(b[np.ix_(rows, cols)])]
+    rows = np.sort(rows)
     predictors = shortened(subject.record.schema.predictors[j] for j in rows)
     responses = shortened(subject.response_names[k] for k in cols)
     left, below = (0.06 * max(map(len, names)) for names in (predictors, responses))
@@ -84,7 +84,7 @@ def _heat_map(subject: Subject, b: Floats) -> Plot:
     used = int(b.any(axis=1).sum())
     shown = f"; the largest {rows.size} of {used:,} predictors in use" * (rows.size < used)
     figure.title = subject.describe(subject.point) + shown + subject.subsets(responses=cols.size)
-    figure.caption = "Predictors with similar coefficients are placed side by side."
+    figure.caption = "The predictors are in the order of X, and similar responses lie side by side."
     return figure
 
 

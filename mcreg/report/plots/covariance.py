@@ -32,15 +32,15 @@ def covariance(subject: Subject) -> Plot:
         raise InputError("Correlations need at least two responses that vary.")
     found, tau = pairwise((seen - predicted).iloc[:, shown]), subject.point["tau"] or np.inf
     other, above = implied_by(c[:, shown], tau), np.triu_indices(shown.size, 1)
-    if implied := other[above].any():
-        label, limit = f"Implied by the model at {equation('tau', tau)}", np.abs(other[above]).max()
+    if other[above].any():
+        label = f"Implied by the model at {equation('tau', tau)}"
         caption = (
-            "They are shown beside the correlations that the covariance model implies, which have "
-            "their own colour scale. Different patterns speak against that model. Similar patterns "
+            "They are shown beside the correlations that the covariance model implies, on the "
+            "same scale. Different patterns speak against that model. Similar patterns "
             "do not prove it, because effects that the fit has missed leave the same pattern."
         )
     else:
-        other, label, limit = pairwise(seen.iloc[:, shown]), "Responses", 1
+        other, label = pairwise(seen.iloc[:, shown]), "Responses"
         caption = (
             "They are shown beside the correlations of the responses themselves. Where a strong "
             "correlation remains, measuring one response helps to predict the other."
@@ -49,28 +49,26 @@ def covariance(subject: Subject) -> Plot:
     order = clustered_order(np.nan_to_num(found))
     names = shortened(seen.columns[shown][order], 18) if shown.size <= _LABELLED else []
     residuals = "Out-of-fold residuals" if subject.record.validated else "Residuals"
+    residuals = "Validation residuals" if subject.cohort else residuals
     figure, (left, right, pairs) = panels(3, 3, 3.7, 3.2 + 0.05 * max(map(len, names), default=0))
-    _correlation_map(left, found[np.ix_(order, order)], names, residuals, 1)
-    _correlation_map(right, other[np.ix_(order, order)], names, label, limit)
+    _correlation_map(left, found[np.ix_(order, order)], names, residuals)
+    _correlation_map(right, other[np.ix_(order, order)], names, label)
     right.set_yticks([])
     look = dots(above[0].size)
     pairs.scatter(other[above], found[above], color=COLOURS[0], rasterized=look["s"] < 8, **look)
-    if not implied:  # The implied correlations are often too small to share a scale.
-        pairs.axline((0, 0), slope=1, color=GREY, lw=0.8, zorder=0)
+    pairs.axline((0, 0), slope=1, color=GREY, lw=0.8, zorder=0)
     pairs.set(xlabel=label, ylabel=residuals, title="Correlation of each pair")
-    figure.title = subject.describe(subject.point) + subject.subsets(shown.size, len(seen))
+    figure.title = subject.describe(subject.point) + subject.subsets(
+        shown.size, None if subject.cohort else len(seen)
+    )
     figure.caption = caption
     return figure
 
 
-def _correlation_map(
-    axes: Axes, matrix: Floats, names: list[str], title: str, limit: float
-) -> None:
+def _correlation_map(axes: Axes, matrix: Floats, names: list[str], title: str) -> None:
     colours = colormaps[DIVERGING].with_extremes(bad=GREY)
     matrix = np.where(np.eye(len(matrix)), 0, matrix)  # The diagonal would only draw the eye.
-    image = axes.imshow(
-        matrix, colours, vmin=-limit, vmax=limit, aspect="auto", interpolation="nearest"
-    )
+    image = axes.imshow(matrix, colours, vmin=-1, vmax=1, aspect="auto", interpolation="nearest")
     axes.figure.colorbar(image, shrink=0.6)
     axes.set_xticks(range(len(names)), names, rotation=90, fontsize=6)
     axes.set_yticks(range(len(names)), names, fontsize=6)

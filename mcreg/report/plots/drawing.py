@@ -36,9 +36,17 @@ def lambda_axis(axes: Axes, lambdas: Any) -> None:
     if min(lambdas) > 0:
         axes.set_xscale("log")
         decades = np.log10(max(lambdas) / min(lambdas))
-        if decades < 2.5:
-            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades > 0.7 else "all"))
-        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        if decades < 2:
+            axes.xaxis.set_major_locator(
+                LogLocator(subs=(1, 3) if decades > 1.2 else (1, 2, 5) if decades > 0.5 else "all")
+            )
+        axes.xaxis.set_major_formatter(
+            FuncFormatter(
+                lambda value, _: (
+                    f"{value:g}" if value >= 0.01 else f"{value:.0e}".replace("e-0", "e-")
+                )
+            )
+        )
         axes.xaxis.set_minor_formatter(NullFormatter())
     axes.xaxis.set_inverted(True)
 

@@ -28,7 +28,9 @@ _VERDICT_STYLES: dict[str, Any] = {
 def comparison(subject: Subject) -> Plot:
     """Draw the intervals of the paired test, so that those clear of 0 are the clearly worse."""
     result = subject.result_as(CompareRecord)
-    table = result.ranking
+    table, empty = result.ranking, result.ranking.set_index("method").loc["empty"]
+    if hidden := empty["clear"] and table["method"].iloc[-1] == "empty":
+        table = table[:-1]  # Its error would set the axes, and hide the intervals.
     figure, (errors, gaps) = panels(2, 2, 3.9, 1.6 + 0.3 * len(table), sharey=True)
     handles = {}
     for place, row in enumerate(table.itertuples()):
@@ -43,7 +45,9 @@ def comparison(subject: Subject) -> Plot:
     errors.set(xlabel="Test error", ylim=(len(table) - 0.5, -0.5))
     gaps.set_xlabel(f"Difference from the best, with {1 - 2 * METHOD_TAIL:.0%} interval")
     figure.legend(handles.values(), handles, loc="outside lower center", ncols=len(handles))
-    figure.title = "Nested cross-validation"
+    figure.title = "Nested cross-validation" + f"; the empty model has {empty['error']:.3g}" * bool(
+        hidden
+    )
     figure.caption = (
         "The differences are paired by fold. A method is worse than the best if its interval lies "
         "above 0, and is otherwise within noise."

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator
 
 from mcreg.errors import InputError
 from mcreg.options.glossary import penalty_title
@@ -20,6 +21,7 @@ from mcreg.results.record import Record
 from mcreg.selection.scoring import TAU_TAIL
 
 _FEW_POINTS = 10  # On a grid with fewer values, each point is marked.
+_LOG_RANGE = 5
 _STYLES: tuple[Any, ...] = ({"color": COLOURS[0], "lw": 1.8}, {"color": COLOURS[4], "ls": "--"})
 
 
@@ -71,7 +73,11 @@ def error_curves(subject: Subject) -> Plot:
         span = max(abs(empty.error - least), empty.se)
         most = min(max(most, empty.error) + empty.se, max(empty.error, least) + span)
         least -= table.loc[table["error"].idxmin(), "se"]
-    if most > least:
+    if 0 < _LOG_RANGE * least < most:  # On a linear axis, the minimum would be lost near 0.
+        all_axes[0].set(yscale="log", ylim=(0.9 * least, 1.2 * most))
+        all_axes[0].yaxis.set(major_formatter="{x:g}", minor_formatter="")
+        all_axes[0].yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    elif most > least:
         all_axes[0].set_ylim(least - 0.05 * (most - least), most + 0.05 * (most - least))
     figure.title = "Cross-validation" if record.validated else f"Selection by {measure}"
     figure.caption = _caption(record, across > 1)
@@ -113,11 +119,15 @@ def _draw_curves(axes: Axes, record: Record, curves: _Curves) -> None:
         style: Any = {"color": GREY, "lw": 0.6, "zorder": 1}
         label = f"other {SYMBOLS[across]}" if place == len(_STYLES) else None
         if place < len(_STYLES):
-            style, label = _STYLES[place], equation(across, value)
+            # τ = ∞ keeps its look in every panel, whether or not it is the best.
+            dashed = value == np.inf if np.isinf(table[across]).any() else place > 0
+            style, label = _STYLES[int(dashed)], equation(across, value)
         axes.plot(curve["x"], curve["error"], marker=marker, label=label, **style)
         if not place and record.validated:
             band = curve["error"] - curve["se"], curve["error"] + curve["se"]
-            axes.fill_between(curve["x"], *band, color=COLOURS[0], alpha=0.12, lw=0, label="± 1 SE")
+            axes.fill_between(
+                curve["x"], *band, color=style["color"], alpha=0.12, lw=0, label="± 1 SE"
+            )
     if along == "lambda":
         lambda_axis(axes, table["x"])
     else:
@@ -161,5 +171,9 @@ def _draw_minima(axes: Axes, record: Record, curves: _Curves) -> None:
 
 
 def _label_values(axes: Axes, axis: str, values: Any) -> None:
-    axes.set_xticks(range(len(values)), list(map(typeset, values)), rotation=90 * (len(values) > 8))
+    axes.set_xticks(
+        range(len(values)),
+        list(map(typeset, values)),
+        rotation=90 * (sum(len(typeset(v)) + 1 for v in values) > 28),
+    )
     axes.set(xlabel=SYMBOLS[axis], xlim=(-0.5, len(values) - 0.5))
