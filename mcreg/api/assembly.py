@@ -6,11 +6,14 @@ from collections.abc import Iterable
 from dataclasses import asdict, replace
 from typing import Any
 
+import numpy as np
+
 from mcreg.api.job import DataJob
 from mcreg.api.result import CvResult, Result
-from mcreg.assessment import data_notices, fit_notices, plot_data, tables
+from mcreg.assessment import data_notices, fit_notices, plot_data, tables, validation
 from mcreg.assessment.reliability import reliability_table
 from mcreg.data.scaling import Scaling
+from mcreg.data.schema import LabelledData
 from mcreg.data.transformations import restored
 from mcreg.estimators.base import FittedModel
 from mcreg.estimators.coefficients import Factored
@@ -77,7 +80,26 @@ def cv_result(
     result.matrices |= calibration.matrices()
     if selected.members:
         result.matrices["coefficients"] = selected.model.matrix(p)
-    return _completed(job, result, search.scaling)
+    result = _completed(job, result, search.scaling)
+    if held := job.validation():
+        result.tables |= _validation_tables(job, result, held)
+    return result
+
+
+def _validation_tables(job: DataJob, result: Result, held: LabelledData) -> tables.Tables:
+    assert result.selected
+    data = job.calibration.apply(held.data) if job.calibration else held.data
+    predicted, span = (
+        result.fit_at(result.selected).predict(data),
+        TrainingSpan.from_matrices(result.matrices),
+    )
+    distances = span.distances(data, np.arange(data.shape[1]))
+    return {
+        "validation_responses": validation.by_response(held, predicted),
+        "validation_observed": validation.by_sample(held, data.y),
+        "validation_predictions": validation.by_sample(held, predicted),
+        "validation_samples": validation.distance_table(distances, held.samples),
+    }
 
 
 def _assessment(job: DataJob, search: Search, rivals: list[Search]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from mcreg.api.public import Column, Names, Numbers, Place, Table, options_from,
 from mcreg.api.result import CompareFindings, Findings
 from mcreg.assessment import data_notices, tables
 from mcreg.assessment.reliability import reliability_table
+from mcreg.assessment.validation import by_response as validation_errors
 from mcreg.data.scaling import Scaling
 from mcreg.data.schema import LabelledData
 from mcreg.data.transformations import restored
@@ -42,9 +43,9 @@ def compare(
     x_header: bool | None = None, y_header: bool | None = None, responses: Names | None = None,
     impute: str | None = None, samples: Table | None = None, covariates: Names | Table = (),
     categorical: Names = (), weights: Column | None = None, groups: Column | None = None,
-    foldid: Column | None = None, predictors: Table | None = None, out: Place | None = None,
-    overwrite: bool = False, jobs: int | None = None, scheduler: str | None = None,
-    quiet: bool = False, tol: float = 0.0001, max_iter: int = 100000,
+    foldid: Column | None = None, validation: str | None = None, predictors: Table | None = None,
+    out: Place | None = None, overwrite: bool = False, jobs: int | None = None,
+    scheduler: str | None = None, quiet: bool = False, tol: float = 0.0001, max_iter: int = 100000,
 ) -> Findings:  # fmt: skip
     """Estimate the test error of several methods by nested cross-validation.
 
@@ -76,6 +77,10 @@ def _compare(job: TableJob) -> Findings:
         method.require_usable(training.data, plan.inner_folds)
     with job.workers("models") as workers:
         performances = comparison.compare(training.data, folds, methods, scaling, workers)
+        held = job.validation()
+        predictions = (
+            comparison.validate(training.data, held.data, methods, workers) if held else []
+        )
 
     job.calibrate()
     job.notices += data_notices.about_data(training, scaling)
@@ -85,6 +90,11 @@ def _compare(job: TableJob) -> Findings:
     for each in performances:
         job.notices += warning_notices(each.name, each.warnings, "tests")
     found = _tables(performances, training, job.fold_labels) | reliability_table(training)
+    if held:
+        by_method = dict(zip((each.name for each in performances), predictions, strict=True))
+        scored = {name: validation_errors(held, each) for name, each in by_method.items()}
+        stacked = pd.concat(scored, names=["method", None]).reset_index(0)
+        found["validation_responses"] = stacked.reset_index(drop=True)
     return CompareFindings(job.manifest(), found)
 
 

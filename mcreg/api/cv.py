@@ -34,9 +34,9 @@ def cv(
     y_header: bool | None = None, responses: Names | None = None, impute: str | None = None,
     samples: Table | None = None, covariates: Names | Table = (), categorical: Names = (),
     weights: Column | None = None, groups: Column | None = None, foldid: Column | None = None,
-    predictors: Table | None = None, out: Place | None = None, overwrite: bool = False,
-    jobs: int | None = None, scheduler: str | None = None, quiet: bool = False, tol: float = 0.0001,
-    max_iter: int = 100000,
+    validation: str | None = None, predictors: Table | None = None, out: Place | None = None,
+    overwrite: bool = False, jobs: int | None = None, scheduler: str | None = None,
+    quiet: bool = False, tol: float = 0.0001, max_iter: int = 100000,
 ) -> Result:  # fmt: skip
     """Select a model by cross-validation.
 

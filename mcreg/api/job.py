@@ -17,7 +17,7 @@ from mcreg.data.duplicates import copies, with_copies_grouped
 from mcreg.data.regression_calibration import RegressionCalibration, calibrated
 from mcreg.data.schema import LabelledData
 from mcreg.io.samples.ids import Side
-from mcreg.io.samples.inputs import read_inputs
+from mcreg.io.samples.inputs import Inputs, read_inputs
 from mcreg.io.samples.sample_sheet import in_order
 from mcreg.notices import Notice, notify
 from mcreg.options import InputOptions, Options, Run, Selection, SheetOptions
@@ -106,6 +106,10 @@ class DataJob(Job):
         """The columns of the sample sheet that the job uses, at some rows."""
         return {}
 
+    def validation(self) -> LabelledData | None:
+        """The samples that are only scored, as they were measured."""
+        return None
+
     def folds(self) -> Folds:
         """The folds, which `fold_labels` then names."""
         data = self.training.data
@@ -157,9 +161,11 @@ class TableJob(DataJob):
     def __init__(self, options: Options, x: Any, y: Any) -> None:
         files, measurement = options[InputOptions], options.measurement
         average = options.command == "infer"
-        self._inputs = inputs = read_inputs(
-            x, y, files, options[SheetOptions], measurement, average
-        )
+        inputs = read_inputs(x, y, files, options[SheetOptions], measurement, average)
+        self._validation: Inputs | None = None
+        if condition := options[SheetOptions].validation:
+            inputs, self._validation = inputs.split(condition)
+        self._inputs = inputs
         self.transforms, self.options = measurement.transform or ("none",), options
         super().__init__(
             options, self.transformed(self.transforms[0]), inputs.log.inputs, inputs.foldid
@@ -173,10 +179,19 @@ class TableJob(DataJob):
             self.notices.append(notice)
 
     def transformed(self, transform: str) -> LabelledData:
-        inputs = self._inputs
+        return self._prepared(self._inputs, transform)
+
+    def validation(self) -> LabelledData | None:
+        if not self._validation:
+            return None
+        return self._prepared(self._validation, self.training.schema.transform)
+
+    def _prepared(self, inputs: Inputs, transform: str) -> LabelledData:
         x, y = (side.table.label for side in inputs.sides)
         raw = LabelledData(inputs.data, inputs.schema, inputs.samples)
-        return prepared(raw, inputs.measurements, self.options, transform, (x, y))
+        return prepared(
+            raw, inputs.measurements, self.options, transform, (x, y), inputs is self._inputs
+        )
 
     def _recorded(self) -> dict[str, Any]:
         """The ids in --ignore and --subset give way to their number and a hash of what remains."""

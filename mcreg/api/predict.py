@@ -11,6 +11,7 @@ import pandas as pd
 
 from mcreg.api.new_cohort import completed, tell_differences, with_transformations
 from mcreg.arrays import Bools, Floats
+from mcreg.assessment.validation import distance_table, with_calibration_measures
 from mcreg.data.regression_calibration import RegressionCalibration
 from mcreg.data.transformations import mixes_columns, restored
 from mcreg.errors import InputError, flag
@@ -18,6 +19,7 @@ from mcreg.estimators.base import FittedModel
 from mcreg.io.samples.new_samples import NewSamples, read_new_samples
 from mcreg.notices import Notice, notify
 from mcreg.options import Choice, NewData, Options, Prediction, ReadOptions
+from mcreg.report.plots.subject import Cohort
 from mcreg.results.csv_writer import write_csv
 from mcreg.results.lookup import look_up
 from mcreg.results.record import Record
@@ -69,16 +71,22 @@ def predict(record: Record, x: Any, options: Options) -> pd.DataFrame:
     return pd.DataFrame(cells | columns)
 
 
-def observed_and_predicted(record: Record, options: Options) -> tuple[pd.DataFrame, ...]:
-    """The true responses of a plot's new samples, all their predictions, and the accuracy."""
-    files, model = options[NewData], record.fit_at(look_up(record, options[Choice]))
+def cohort(record: Record, options: Options) -> Cohort:
+    """The new samples of a plot or a report."""
+    files, point = options[NewData], look_up(record, options[Choice])
     request = Prediction(truth=files.truth, samples=files.samples, extrapolate=True)
     request = replace(request, impute=files.impute, new_levels=files.new_levels)
-    model, new = _read(record, model, files.newx, request, options[ReadOptions])
+    model, new = _read(record, record.fit_at(point), files.newx, request, options[ReadOptions])
     predicted, _ = _predictions(record, model, new, request)
-    labels = new.labels, record.schema.responses
-    errors = _errors(record, new, predicted, {}, as_fitted=True)
-    return pd.DataFrame(new.truth, *labels), pd.DataFrame(predicted, *labels), errors
+    labels, distances = (new.labels, record.schema.responses), None
+    if record.is_selected(point) and TrainingSpan.stored_in(record.matrices):
+        found = TrainingSpan.from_matrices(record.matrices).distances(new.data, new.available)
+        distances = distance_table(found, new.labels)
+    scored = None
+    if new.truth is not None:
+        errors = _errors(record, new, predicted, {}, as_fitted=True)
+        scored = pd.DataFrame(new.truth, *labels), pd.DataFrame(predicted, *labels), errors
+    return Cohort(scored, distances, new.data, new.available)
 
 
 def _as_row(values: Any, sample: pd.Series) -> Any:
@@ -226,6 +234,7 @@ def _diagnostics(
             "distance_limit": found.distance_limit,
             "predictor": causes.tolist(),
             "flag": flags,
+            "ratio": found.ratio,
         }
     )
 
@@ -251,6 +260,7 @@ def _errors(
                 "--given holds every value of --truth, so no prediction can be scored."
             )
     table = accuracy(record.schema.responses, truth, predicted[None], weights)
+    table = with_calibration_measures(table, truth, predicted, weights)
     if bounds:
         margin = pd.DataFrame(np.minimum(truth - bounds["lower"], bounds["upper"] - truth))
         table["coverage"] = (margin >= 0).where(margin.notna()).astype(float).mean()

@@ -21,9 +21,9 @@ _DENSE_COPIES, _COPIES_OF_FOLDS = 4, 12  # of X, under a transformation and unde
 
 def prepared(
     training: LabelledData, measurements: Measurements | None, options: Options,
-    transform: str = "none", sources: tuple[str, str] = ("X", "Y"),
+    transform: str = "none", sources: tuple[str, str] = ("X", "Y"), learn: bool = True,
 ) -> LabelledData:  # fmt: skip
-    """`sources` names the tables of X and Y."""
+    """`sources` names the tables of X and Y. Samples that are only scored `learn` no errors."""
     asked, data, schema, errors = options.measurement, training.data, training.schema, None
     if transform != "none" or asked.calibrate:
         copies = _DENSE_COPIES + _COPIES_OF_FOLDS * asked.calibrate
@@ -47,7 +47,7 @@ def prepared(
     if asked.y_transform:
         place = cell_names(sources[1], training.samples, schema.responses)
         data = replace(data, y=transformed(data.y, asked.y_transform, place, "--y-transform"))
-    if asked.calibrate:
+    if asked.calibrate and learn:
         if len(set(asked.transform)) > 1 and not errors:
             _refuse_given_variances(data, options)
         errors = _errors_to_correct(data, errors, options.true_error_variance, schema.predictors)
@@ -111,7 +111,7 @@ def _errors_to_correct(
             f"of the predictor, as {variances[j]:.3g} is above {own[j]:.3g}. Give variances in the "
             f"units of X, after any --transform, or leave such predictors out with --ignore."
         )
-    return MeasurementErrors.known(n, variances)
+    return MeasurementErrors.known(data.x.shape[0], variances)
 
 
 def _require_replicates(data: Dataset, errors: MeasurementErrors) -> None:

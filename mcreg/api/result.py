@@ -15,7 +15,7 @@ from mcreg.api.public import Names, Place, Table, options_from, public
 from mcreg.errors import InputError
 from mcreg.io.patterns import expanded
 from mcreg.notices.wording import Audience
-from mcreg.options import Choice, Drawing, Layout, Listing, Options, Page, ReadOptions
+from mcreg.options import Choice, Drawing, Layout, Listing, NewData, Options, Page, ReadOptions
 from mcreg.report import summary
 from mcreg.report.plots import FORMATS
 from mcreg.results import folder as folders
@@ -98,15 +98,7 @@ class Findings(Tables):
             raise InputError(f"The name {out} must end in .png, .pdf or .svg.")
         from mcreg.report.plots.rendering import draw, render
 
-        if newx is not None and color:
-            raise InputError(
-                "--color names a column of the training samples, so it cannot go with --newx."
-            )
-        subject = self._subject(options, samples if newx is None else None)
-        if newx is not None:
-            from mcreg.api.predict import observed_and_predicted
-
-            subject = replace(subject, new=observed_and_predicted(subject.record, options))
+        subject = self._subject(options)
         figure = draw(subject, kind, options[Layout])
         if out and form:
             with whole_file(Path(out).expanduser(), self.run) as stream:
@@ -117,10 +109,18 @@ class Findings(Tables):
     def report(
         self, out: Place | None = None, *,
         title: str | None = None, responses: Names | None = None, color: str | None = None,
-        samples: Table | None = None, select: str | None = None, penalty: str | None = None,
-        error_variance: float | None = None, rank: int | None = None, tau: float | None = None,
-        lambda_: float | None = None, id: str | None = None, match: str = "exact", na: Names = (),
-        ignore: Names = (), sep: str | None = None, dec: str | None = None,
+        show_ids: bool = False, newx: Table | None = None, truth: Table | None = None,
+        samples: Table | None = None, impute: str | None = None, new_levels: str | None = None,
+        select: str | None = None, penalty: str | None = None, error_variance: float | None = None,
+        rank: int | None = None, tau: float | None = None, lambda_: float | None = None,
+        id: str | None = None, match: str = "exact", transpose: str | None = None, na: Names = (),
+        ignore: Names = (), subset: Names = (), x_columns: Names | None = None,
+        y_columns: Names | None = None, x_long: Names | None = None, y_long: Names | None = None,
+        below_limit: str | None = None, keep_extremes: bool = False, x_sheet: str | None = None,
+        y_sheet: str | None = None, sep: str | None = None, dec: str | None = None,
+        header: bool | None = None, x_sep: str | None = None, y_sep: str | None = None,
+        x_dec: str | None = None, y_dec: str | None = None, x_header: bool | None = None,
+        y_header: bool | None = None,
     ) -> str:  # fmt: skip
         """Make one self-contained HTML page, with the conclusion, the plots and the methods.
 
@@ -140,19 +140,53 @@ class Findings(Tables):
             raise InputError(f"The name {out} must end in .html.")
         from mcreg.report.html import page
 
-        html = page(self._subject(options, samples), options[Page].title)
+        html = page(replace(self._subject(options), names_samples=show_ids), options[Page].title)
         if out:
             with whole_file(Path(out).expanduser(), self.run) as stream:
                 stream.write(html)
         return html
 
-    def _subject(self, options: Options, sheet: Table | None) -> Subject:
+    @public("table")
+    def table(self, out: Place | None = None, *, format: str | None = None) -> str:
+        """Make a rounded table for a paper: all the discoveries, or the errors by response.
+
+        Parameters
+        ----------
+        out : str or path, optional
+            A file to write the table to.
+        {options}
+
+        Returns
+        -------
+        str
+            The table.
+        """
+        options_from("table", locals())
+        from mcreg.report.paper_table import formatted, paper_table
+
+        implied = {".md": "markdown", ".tex": "latex"}.get(Path(out or "").suffix.lower(), "csv")
+        text = formatted(paper_table(self), format or implied)
+        if out:
+            with whole_file(Path(out).expanduser(), self.run) as stream:
+                stream.write(text)
+        return text
+
+    def _subject(self, options: Options) -> Subject:
         from mcreg.api.colouring import color_values
         from mcreg.report.plots.subject import Subject
 
         color, responses = options[Drawing].color, options[Drawing].responses
         responses = responses and expanded(responses, self.response_names)
         subject = Subject(self, options[Choice], color, responses)
+        sheet = options[NewData].samples
+        if options[NewData].newx is not None:
+            from mcreg.api.predict import cohort
+
+            if color:
+                raise InputError(
+                    "--color names a column of the training samples, so it cannot go with --newx."
+                )
+            return replace(subject, new=cohort(subject.record, options))
         if subject.color:
             values = color_values(subject.record, subject.color, sheet, options[ReadOptions])
             return replace(subject, color_values=values)

@@ -25,6 +25,7 @@ from mcreg.cli.simulate import simulate
 from mcreg.cli.stability import stability
 from mcreg.cli.study import study
 from mcreg.cli.summary import summary
+from mcreg.cli.table import table
 
 
 class _MessageHandler(logging.StreamHandler):
@@ -99,7 +100,7 @@ def completion(shell: str) -> None:
 
 COMMANDS_BY_PURPOSE = {
     "Fit a model": [cv, fit],
-    "Use a result": [coef, predict, summary, plot, report],
+    "Use a result": [coef, predict, summary, table, plot, report],
     "Find effects": [infer, stability],
     "Compare methods": [compare, simulate, study],
     "Set up": [completion],

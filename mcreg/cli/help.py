@@ -11,13 +11,13 @@ from mcreg.options.declaration import Glossary
 _DATA = "transpose impute samples covariates groups out jobs"
 # The options that --help shows. A command that is not listed here shows all of its options.
 COMMON_OPTIONS = {
-    "cv": "penalty folds select tau transform calibrate transpose impute samples covariates "
+    "cv": "penalty folds select tau transform calibrate validation transpose samples covariates "
     "groups out",
     "fit": "penalty scale alpha rank tau lambda_ criterion transpose samples covariates out jobs",
     "predict": "out given interval diagnostics truth samples select transpose",
     "plot": "out kind responses color samples title width height newx truth select",
-    "report": "out responses color samples title select",
-    "compare": f"methods scale inner_folds folds repeats {_DATA}",
+    "report": "out newx truth show_ids responses color samples title select",
+    "compare": f"methods transform validation inner_folds folds {_DATA}",
     "infer": f"fdr background remeasured calibrate weights {_DATA}",
     "stability": f"penalty false threshold pairs tau {_DATA}",
     "study": "model n p q seed setting methods replicates out jobs",

@@ -1,5 +1,6 @@
 """The command `predict`."""
 
+import sys
 from typing import Any
 
 import click
@@ -23,9 +24,14 @@ def predict(result: str, xnew: str, out: str | None, **options: Any) -> None:
 
     The columns of XNEW are matched to the model's predictors by name.
     """
+    from mcreg.report.text import aligned
     from mcreg.results.single_file import require_not_among
 
     files = [options[name] for name in ("truth", "given", "samples", "diagnostics")]
     require_not_among(None if out == "-" else out, "-o", [xnew, *files])
     loaded = load_model(result)
-    write_table(loaded.predict(xnew, **options), out, loaded)
+    table = loaded.predict(xnew, **options)
+    if options["truth"] and not out and sys.stdout.isatty():
+        click.echo("\n".join(aligned(table)))
+    else:
+        write_table(table, out, loaded)

@@ -100,6 +100,11 @@ class Measurements:
             [*self.sources, source],
         )
 
+    def of_samples(self, chosen: Bools) -> Measurements:
+        rows, numbers = chosen[self.samples], chosen.cumsum() - 1
+        samples = numbers[self.samples[rows]]
+        return Measurements(self.values[rows], samples, self.occasions[rows], self.sources)
+
     def means(self) -> Floats:
         return means_by(self.values, self.samples)
 

@@ -17,7 +17,6 @@ from mcreg.options.model import Grid, Model, SolverOptions
 from mcreg.options.reading import InputOptions, ReadOptions, SheetOptions
 from mcreg.options.results import (
     Choice,
-    ColorSheet,
     Drawing,
     Layout,
     Listing,
@@ -25,6 +24,7 @@ from mcreg.options.results import (
     Page,
     Prediction,
     Run,
+    TableFormat,
 )
 from mcreg.options.selection import Comparison, Criterion, Selection, Subsampling
 from mcreg.options.simulation import Replication, Scenario
@@ -41,19 +41,17 @@ COMMANDS: dict[str, tuple[type[Group], ...]] = {
     "coef": (Choice, Listing),
     "predict": (Prediction, Choice, ReadOptions),
     "plot": (Drawing, Layout, NewData, Choice, ReadOptions),
-    "report": (Page, Drawing, ColorSheet, Choice, ReadOptions),
+    "report": (Page, Drawing, NewData, Choice, ReadOptions),
     "summary": (),
+    "table": (TableFormat,),
 }
 # The options of its groups that a command has no use for.
 _WITHOUT = {
-    "stability": ("per_response",),
+    "fit": ("validation",),
+    "infer": ("validation",),
+    "stability": ("per_response", "validation"),
     "simulate": ("scheduler",),
-    "report": (
-        "transpose", "keep_extremes", "header", "x_sheet", "y_sheet", "x_sep", "y_sep", "x_dec",
-        "y_dec", "x_header", "y_header", "subset", "x_columns", "y_columns", "x_long", "y_long",
-        "below_limit",
-    ),
-}  # fmt: skip
+}
 
 _G = TypeVar("_G", bound=Group)
 

@@ -99,6 +99,9 @@ def _conditions(value: Any) -> tuple[str, ...]:
 
 
 _LONG = replace(parsers.names, convert=_long, metavar="ID,VARIABLE,VALUE")
+_VALIDATION = parsers.Parser(
+    lambda text: Condition.of(str(text)) and str(text), "COLUMN=VALUE", "str"
+)
 _SUBSET = replace(parsers.names, convert=_conditions, metavar="COLUMN=VALUE")
 _SEPARATOR = parsers.Parser(_separator, "CHAR", "str")
 _DECIMAL_MARK = parsers.choice(".", ",")
@@ -244,6 +247,11 @@ class SheetOptions(Group):
         "correlation between them.",
     )
     foldid: str | Values | None = option(_COLUMN, "Assign the samples to folds by this column.")
+    validation: str | None = option(
+        _VALIDATION,
+        "Keep the samples that have this value out of all fitting and tuning, and score them at "
+        "the end.",
+    )
     predictors: Any = option(
         parsers.table,
         "Read settings for each predictor from this table. It has the column predictor, and any "
@@ -270,9 +278,12 @@ class SheetOptions(Group):
     def columns(self) -> tuple[str, ...]:
         """Every column that an option stands for."""
         options = ("foldid", "groups", "weights", "covariates", "categorical")
-        return tuple(dict.fromkeys(name for option in options for name in self.names(option)))
+        names = [name for option in options for name in self.names(option)]
+        names += [Condition.of(self.validation).column] if self.validation else []
+        return tuple(dict.fromkeys(names))
 
     def recorded(self) -> dict[str, Any]:
         """Sheets and values are inputs, which run.json lists by their hashes."""
         single = {option: self.name(option) for option in ("weights", "groups", "foldid")}
+        single |= {"validation": self.validation} if self.validation else {}
         return {option: self.names(option) for option in ("covariates", "categorical")} | single

@@ -151,11 +151,12 @@ class Drawing(Group):
 
 
 @dataclass(frozen=True)
-class ColorSheet(Group):
-    heading = "Plots"
+class TableFormat(Group):
+    heading = "Output"
 
-    samples: Any = option(
-        parsers.table, "Read the column for --color from this table, if the result lacks it."
+    format: str | None = option(
+        parsers.choice("csv", "markdown", "latex"),
+        "The default follows the ending of the output file (.md or .tex), and is otherwise csv.",
     )
 
 
@@ -187,6 +188,9 @@ class Page(Group):
     title: str | None = option(
         replace(parsers.text, metavar="TEXT"), "Set the title of the report."
     )
+    show_ids: bool = option(
+        parsers.boolean, "Name the samples that need checking. Otherwise no id is shown.", False
+    )
 
 
 @dataclass(frozen=True)
@@ -195,7 +199,7 @@ class NewData(Group):
 
     newx: Any = option(
         parsers.table,
-        "Predict the new samples in this table, and plot the predictions against --truth.",
+        "Show the new samples in this table. Their predictions are judged against --truth.",
     )
     truth: Any = option(parsers.table, "Read the new samples' true responses from this table.")
     samples: Any = option(
@@ -208,6 +212,5 @@ class NewData(Group):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        missing = [name for name in ("newx", "truth") if getattr(self, name) is None]
-        if len(missing) == 1:
-            raise InputError(f"A plot of new samples needs {flag(missing[0])}.")
+        if self.truth is not None and self.newx is None:
+            raise InputError("--truth needs --newx, with the predictors of those samples.")

@@ -28,6 +28,7 @@ def conclusion(record: Any, subject: Subject) -> Iterator[str]:
     if selected := subject.shows_selected:
         if leading := record.notice(LEADING_NOTICE):
             yield leading.text(Audience.REPORT)
+        yield from _validation(subject)
         yield from _accuracy(subject)
     nonzero, used = subject.fit.b.size()
     which = "The model" if selected else "This report is not of a selected model. The model shown"
@@ -37,8 +38,21 @@ def conclusion(record: Any, subject: Subject) -> Iterator[str]:
     yield f"{which} ({subject.describe(point)}) uses {size}.{_errors(subject)}"
     if isinstance(record, CvRecord) and (verdict := verdicts.covariance_model(record, True)):
         yield (
-            "The covariance model, which has a finite τ, allows for measurement error in the "
-            f"predictors. {verdict}"
+            "The covariance model (a finite τ), in which errors in the predictors correlate the "
+            f"responses, was compared with least squares. {verdict}"
+        )
+
+
+def _validation(subject: Subject) -> Iterator[str]:
+    if (cohort := subject.cohort) and cohort.scored:
+        r2 = subject.of_responses(cohort.scored[2])["r2"].dropna()
+        which = "the response" if len(r2) == 1 else "a typical response (the median R²)"
+        samples = count(len(cohort.scored[0]), "sample")
+        text = f"The validation used {samples} that took no part in the fitting."
+        yield text + (
+            f" In them, the model explains {_share(r2.median())} of the variance of {which}."
+            if len(r2)
+            else ""
         )
 
 
@@ -48,7 +62,7 @@ def _accuracy(subject: Subject) -> Iterator[str]:
         return
     r2, shown = table.set_index("response")["r2"].sort_values(), "shown " * bool(subject.responses)
     model = "the model with its covariates" if record.schema.terms else "the model"
-    samples = "On held-out samples" if record.validated else "On the samples that it was fitted to"
+    samples = "In cross-validation" if record.validated else "On the samples that it was fitted to"
     text = f"{samples}, {model} explains {_share(r2.median())} of the variance of "
     if len(r2) == 1:
         text += f"'{r2.index[0]}'."

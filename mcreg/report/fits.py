@@ -8,12 +8,14 @@ import pandas as pd
 
 from mcreg.errors import count, number
 from mcreg.report import verdicts
-from mcreg.report.text import cell, columns, decimals, evenly_spaced, interval, wrap
+from mcreg.report.paper_table import errors_by_response
+from mcreg.report.text import aligned, cell, columns, decimals, evenly_spaced, interval, wrap
 from mcreg.results.kinds import CvRecord
 from mcreg.results.path_files import KEYS
-from mcreg.results.record import Record
+from mcreg.results.record import Record, Tables
 
-_RESPONSES = 5  # The summary's table has at most this many.
+_RESPONSES = 30  # The summary's table has at most this many.
+_OF_MANY = 5  # Of more responses, it has so many.
 _TITLES = {"error_variance": "Error var", "se": "SE", "df": "DF"}
 
 
@@ -22,13 +24,23 @@ def validation(record: CvRecord) -> list[str]:
     return [*model_table(record), *["", *sentences] * bool(sentences), *_by_response(record)]
 
 
+def validation_table(result: Tables) -> list[str]:
+    if (table := result.tables.get("validation_responses")) is None:
+        return []
+    shown = errors_by_response(table.head(_RESPONSES)).rename(columns=lambda t: t.replace("²", "2"))
+    more = ["The rest are in validation_responses.csv."] * (len(table) > _RESPONSES)
+    return ["Validation:", *aligned(shown, 1 + ("method" in table)), *more]
+
+
 def model_table(record: Record) -> list[str]:
     """Tabulate the models that matter most, or the whole path if none is selected."""
     if record.selected and not record.fits:
         nonzero, predictors = record.fit_at(record.selected).b.size()
+        number_used = record.selected.get("components")
+        components = f" in {count(number_used, 'component')}" if number_used else ""
         return [
             f"The model has {count(nonzero, 'nonzero coefficient')}, and uses "
-            f"{count(predictors, 'predictor')}."
+            f"{count(predictors, 'predictor')}{components}."
         ]
     lines = _validation(record) if isinstance(record, CvRecord) else _path(record)
     if record.selected and "sigma1_sq" in record.selected:
@@ -91,6 +103,13 @@ def _validation(record: CvRecord) -> list[str]:
 def _verdicts(record: CvRecord) -> Iterator[str]:
     if (expected := record.expected_error) is not None:
         yield f"Expected error on new samples: {expected:.3g}, corrected for tuning and fold size."
+    chosen = record.selected or {}
+    if "members" in chosen and chosen["error"] > chosen["min"]["error"]:
+        yield (
+            "The blend's error is above that of min, which is the least of many and so is too low. "
+            "The blend's weights were judged on other folds, and an average tends to predict "
+            "better."
+        )
     if verdict := verdicts.covariance_model(record):
         yield f"Covariance model: {verdict[0].lower()}{verdict[1:]}"
 
@@ -98,7 +117,9 @@ def _verdicts(record: CvRecord) -> Iterator[str]:
 def _by_response(record: Record) -> list[str]:
     """Tabulate a few responses, taken evenly from the best predicted to the worst."""
     table = record.by_response.sort_values(["r2", "response"], ascending=[False, True])
-    shown = table.iloc[evenly_spaced(len(table), _RESPONSES)]
+    shown = table.iloc[
+        evenly_spaced(len(table), _RESPONSES if len(table) <= _RESPONSES else _OF_MANY)
+    ]
     adjusted = record.has_gains
     rows = [["Response", "RMSE", "r", "R2", "95% CI of R2"]]
     rows[0] += ["R2 of covariates", "Gain", "95% CI of gain"] * adjusted

@@ -15,7 +15,7 @@ from mcreg.report import findings, fits, summary
 from mcreg.report.conclusion import LEADING_NOTICE, conclusion
 from mcreg.report.html_tables import as_html, coefficient_tables, leading_tables
 from mcreg.report.methods import methods
-from mcreg.report.plots import KINDS
+from mcreg.report.plots import KINDS, LAST, LEADING
 from mcreg.report.plots.rendering import draw, kinds_of, render
 from mcreg.report.plots.subject import Subject
 from mcreg.results.kinds import CompareRecord, StudyRecord
@@ -34,26 +34,31 @@ figcaption, caption { color: #555; text-align: left }
 #references p { margin: .3rem 0 .3rem 2rem; text-indent: -2rem } small { color: #555 }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; min-width: 50% }
 th, td { padding: .1rem 1.2rem .1rem 0; text-align: left } th { border-bottom: 1px solid #999 }
-.number { text-align: right }
+.number { text-align: right } td.number { white-space: nowrap } th { overflow-wrap: normal }
+h2 { break-after: avoid } tr { break-inside: avoid }
+@media print { table { font-size: 11px } th, td { padding-right: .6rem } pre { font-size: 9px } }
 """
 
 
 def page(subject: Subject, title: str | None) -> str:
-    subject, result = replace(subject, names_samples=False), subject.result
+    result = subject.result
+    audience = Audience.COMMAND_LINE if subject.names_samples else Audience.REPORT
     title, opening = escape(title or f"mcreg {result.command}"), list(conclusion(result, subject))
     told = LEADING_NOTICE if subject.shows_selected else None
-    notices = [each.text(Audience.REPORT) for each in result.notices if each.code != told]
-    paragraph, references = methods(subject)
+    notices = [each.text(audience) for each in result.notices if each.code != told]
+    (paragraph, references), kinds = methods(subject), kinds_of(result)
     parts = [
         f"<h1>{title}</h1>",
         _section("Conclusion", opening),
         *(as_html(heading, table) for heading, table in leading_tables(result, subject).items()),
+        *_figures(subject, [name for name in kinds if name in LEADING]),
         _section("Notes", notices),
-        *_figures(subject),
+        *_figures(subject, [name for name in kinds if name not in LEADING + LAST]),
         *(as_html(heading, table) for heading, table in coefficient_tables(subject).items()),
-        _details(result),
         _section("Methods", [paragraph] * bool(paragraph)),
         _section("References", list(map(str, references))),
+        *_figures(subject, [name for name in LAST if name in kinds]),
+        _details(result),
     ]
     return "\n".join([
         '<!doctype html><html lang="en"><head><meta charset="utf-8">',
@@ -70,23 +75,23 @@ def _section(heading: str, paragraphs: list[str]) -> str:
     return body and f'<section id="{heading.lower()}"><h2>{heading}</h2>{body}</section>'
 
 
-def _figures(subject: Subject) -> list[str]:
-    """Draw every plot that the result allows, and say why the others are left out."""
-    figures, omitted = [], []
-    for name in kinds_of(subject.result):
+def _figures(subject: Subject, names: list[str]) -> list[str]:
+    """Draw those of the plots that the result allows."""
+    figures = []
+    for name in names:
         kind = KINDS[name]
-        unused: dict[str, Any] = dict.fromkeys(subject.options.difference(kind.options))
+        fields = (option.replace("newx", "new") for option in subject.options - set(kind.options))
+        unused: dict[str, Any] = dict.fromkeys(fields)
         try:
             figure = draw(replace(subject, **unused), name, Layout())
-        except InputError as reason:
-            omitted.append(f"<li>{kind.heading}: {escape(reason.cause)}</li>")
+        except InputError:
             continue
         source = f"data:image/svg+xml;base64,{b64encode(render(figure, 'svg')).decode()}"
         figures.append(
             f'<h2>{kind.heading}</h2><figure><img alt="{kind.heading}" src="{source}">'
             f"<figcaption>The plot shows {kind.shows}. {figure.caption}</figcaption></figure>"
         )
-    return figures + [f"<h2>Not drawn</h2><ul>{''.join(omitted)}</ul>"] * bool(omitted)
+    return figures
 
 
 def _details(result: Tables) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from decimal import Decimal
 from functools import singledispatch
 from html import escape
@@ -9,14 +10,15 @@ from html import escape
 import numpy as np
 import pandas as pd
 
-from mcreg.report import signals
+from mcreg.report.paper_table import discoveries, errors_by_response, is_of_names
 from mcreg.report.plots.drawing import largest
 from mcreg.report.plots.subject import Subject
 from mcreg.report.text import cell, interval
 from mcreg.results.kinds import CompareRecord, InferRecord, StabilityRecord
 from mcreg.results.record import Record, Tables
 
-_ROWS = 40
+_ROWS, _MOST_DISCOVERIES = 40, 1000
+_DISCOVERIES = "Discoveries"
 _COLUMNS = {
     "response": "Response",
     "n": "Samples",
@@ -42,10 +44,14 @@ def leading_tables(result: Tables, subject: Subject) -> dict[str, pd.DataFrame]:
 @leading_tables.register
 def _of_a_model(record: Record, subject: Subject) -> dict[str, pd.DataFrame]:
     """The errors by response are kept for the selected model alone."""
-    if not subject.shows_selected:
-        return {}
-    whose = "Out-of-fold" if record.validated else "Training"
-    return {f"{whose} errors by response": _by_response(subject)}
+    tables, cohort = {}, subject.cohort or replace(subject, color=None).cohort
+    if cohort and cohort.scored:
+        errors = subject.of_responses(cohort.scored[2])
+        tables["Validation errors by response"] = errors_by_response(errors, "r2_gain" in errors)
+    if subject.shows_selected:
+        whose = "Cross-validation" if record.validated else "Training"
+        tables[f"{whose} errors by response"] = _by_response(subject)
+    return tables
 
 
 @leading_tables.register
@@ -53,29 +59,20 @@ def _comparison(result: CompareRecord, subject: Subject) -> dict[str, pd.DataFra
     table = result.tables["compare_responses"]
     r2 = table.pivot(index="response", columns="method", values="r2")
     r2 = r2.loc[table["response"].unique(), table["method"].unique()].map(_three_decimals)
-    return {"Test R² by response": r2.rename_axis("Response").reset_index()}
+    tables = {
+        "R² by response, in nested cross-validation": r2.rename_axis("Response").reset_index()
+    }
+    if (held := result.tables.get("validation_responses")) is not None:
+        tables = {"Validation errors by response": errors_by_response(held)} | tables
+    return tables
 
 
 @leading_tables.register
 def _inference(result: InferRecord, subject: Subject) -> dict[str, pd.DataFrame]:
-    if result.has_signals:
-        chosen = result.discoveries[["predictor", "response", "estimate", "lower", "upper", "q"]]
-        tables = {
-            "Loci": signals.loci(result),
-            "Effects that are selected by themselves": chosen.rename(columns=_capitalised),
-        }
-    else:
-        titles = {
-            "effects": "Effects",
-            "predictors": "Predictors",
-            "unresolved": "Unresolved effects",
-        }
-        tables = {titles[name]: result.tables[name] for name in titles}
+    tables = {_DISCOVERIES: discoveries(result)}
+    if not result.has_signals:
+        tables["Unresolved effects"] = result.tables["unresolved"]
     return {title: table for title, table in tables.items() if len(table)}
-
-
-def _capitalised(name: str) -> str:
-    return name if name == "q" else name.capitalize()
 
 
 @leading_tables.register
@@ -120,7 +117,14 @@ def coefficient_tables(subject: Subject) -> dict[str, pd.DataFrame]:
 
 def as_html(heading: str, table: pd.DataFrame) -> str:
     kinds = (pd.api.types.infer_dtype(column) for _, column in table.items())
-    styles = ["" if kind in ("string", "boolean") else ' class="number"' for kind in kinds]
+    texts = [kind in ("string", "boolean") for kind in kinds]
+    if "Estimate (95% CI)" in table or "95% CI of R²" in table:  # Its numbers are already text.
+        texts = list(map(is_of_names, table))
+    styles = [
+        "" if text and "interval" not in title else ' class="number"'
+        for text, title in zip(texts, table, strict=True)
+    ]
+    most = _MOST_DISCOVERIES if heading == _DISCOVERIES else _ROWS
 
     def row(tag: str, values: list[object]) -> str:
         texts = [("yes" if v else "no") if isinstance(v, bool) else cell(v) for v in values]
@@ -128,7 +132,7 @@ def as_html(heading: str, table: pd.DataFrame) -> str:
         cells = (f"<{tag}{style}>{escape(text)}</{tag}>" for style, text in styled)
         return f"<tr>{''.join(cells)}</tr>"
 
-    shown = table.head(_ROWS).astype(object).to_numpy().tolist()
+    shown = table.head(most).astype(object).to_numpy().tolist()
     body = "\n".join(row("td", values) for values in shown)
-    caption = f"<caption>The first {_ROWS} of {len(table):,} rows.</caption>" * (len(table) > _ROWS)
+    caption = f"<caption>The first {most:,} of {len(table):,} rows.</caption>" * (len(table) > most)
     return f"<h2>{heading}</h2><table>{caption}{row('th', list(table.columns))}\n{body}</table>"

@@ -67,6 +67,7 @@ def _data(result: Tables) -> Iterator[str]:
         f"We regressed {count(sizes.q, 'response')} on {count(sizes.p, 'predictor')} in "
         f"{count(sizes.n, 'sample')}."
     )
+    yield from _exclusions(result)
     if "scale" in options:
         yield _SCALES[options["scale"]]
     covariates = list(result.covariates)
@@ -75,7 +76,7 @@ def _data(result: Tables) -> Iterator[str]:
     if covariates:
         yield f"The model was adjusted, without penalty, for {joined(covariates)}."
     if options["weights"]:
-        yield "The samples were weighted."
+        yield f"The samples were weighted by {options['weights']}."
     if "predictors" in result.inputs:
         yield "Penalty factors or relative error variances were set for individual predictors."
     if options["impute"]:
@@ -89,14 +90,48 @@ def _data(result: Tables) -> Iterator[str]:
         yield "Missing responses were left out of the loss, and were not imputed."
 
 
+def _exclusions(result: Tables) -> Iterator[str]:
+    options = result.options
+    if subset := options.get("subset"):
+        yield f"Only the samples with {joined(subset)} were used."
+    # Where samples have ids, a result keeps only the number of those that were left out.
+    ids = options.get("ignored_ids", {}).get("count")
+    by_row = result.notice("ignored_samples") and not ids
+    left_out = [
+        f"the sample in row {name.removeprefix('row:')}"
+        if by_row and name.removeprefix("row:").isdigit()
+        else f"'{name}'"
+        for name in options.get("ignore", ())
+    ]
+    if left_out := left_out + ([f"{count(ids, 'named sample')}"] if ids else []):
+        yield f"We left out {joined(left_out)}."
+    if limit := options.get("below_limit"):
+        yield f"Values below a detection limit were handled by the rule '{limit}'."
+    if condition := options.get("validation"):
+        yield (
+            f"The further samples with {condition} took no part in the fitting or the tuning, and "
+            "served for validation."
+        )
+
+
+def _is_plain(subject: Subject) -> bool:
+    """Whether the model shown is least squares, although other values of τ were tried."""
+    point = subject.point_if_any
+    return point is not None and all(
+        one["tau"] == math.inf for one in point.get("members") or [point]
+    )
+
+
 def _loss_reference(options: Settings) -> str:
     loss = options.get("loss", "mc")
     return "" if is_least_squares(options) else "coco" if loss == "coco" else "mean-covariance"
 
 
-def _estimator(options: Settings, cite: Citations) -> Iterator[str]:
+def _estimator(options: Settings, cite: Citations, plain: bool = False) -> Iterator[str]:
     loss, names = "the residual sum of squares", members(options["penalty"])
-    if not is_least_squares(options):
+    if plain and _loss_reference(options) == "mean-covariance":
+        loss += f", which is the mean-covariance criterion{cite('mean-covariance')} at τ = ∞"
+    elif not is_least_squares(options):
         loss = _LOSSES.get(options["loss"], f"the loss {options['loss']}")
         loss = loss.format(cite(_loss_reference(options)) if "{}" in loss else "")
     penalties = [
@@ -137,10 +172,12 @@ def _variants(options: Settings, penalties: tuple[str, ...], cite: Citations) ->
 def _folds(result: Tables) -> str:
     options, text = result.options, f"{result.sizes.folds}-fold cross-validation"
     if options["foldid"]:
-        return f"{text} on predefined folds"
+        return f"{text} on the folds in {options['foldid']}"
     details = [f"random seed {options['seed']}"]
     details += [f"repeated {options['repeats']} times"] * (options["repeats"] > 1)
-    details += ["with related samples kept in one fold"] * bool(options["groups"])
+    details += [f"with the samples of each {options['groups']} kept in one fold"] * bool(
+        options["groups"]
+    )
     return f"{text} ({', '.join(details)})"
 
 
@@ -181,10 +218,8 @@ def _model(subject: Subject) -> Iterator[str]:
             parts = [f"{one['weight']:.2f} ({subject.describe(one)})" for one in each]
             yield f"The weights were {joined(parts)}."
         else:
-            yield f"The final model ({subject.describe(point)}) was fitted to all the samples."
-        plain = all(one["tau"] == math.inf for one in point.get("members") or [point])
-        if plain and _loss_reference(subject.record.options) == "mean-covariance":
-            yield "With τ = ∞, this model uses least squares and treats the predictors as exact."
+            samples = "training " * ("validation" in subject.result.options) + "samples"
+            yield f"The final model ({subject.describe(point)}) was fitted to all the {samples}."
 
 
 @singledispatch
@@ -196,10 +231,12 @@ def _describe(record: Any, subject: Subject, cite: Citations) -> Iterator[str]:
         yield f"We fitted the method {_method(name, options, cite)}."
         preset = METHODS.get(name, {})
         untuned = preset.get("penalty") == "none" and "tau" in preset
-        if "estimator" not in method_options(name) and not untuned:
+        if ("estimator" not in method_options(name) or "tuned" in preset) and not untuned:
             yield f"It was tuned by {Selection.folds}-fold cross-validation."
+        if "components" in record.selected:
+            yield f"It had {count(record.selected['components'], 'component')}."
         return
-    yield from _estimator(options, cite)
+    yield from _estimator(options, cite, _is_plain(subject))
     yield from _tau_values(record)
     if options["criterion"] and (tuned := _tuned(record)):
         yield f"We selected {joined(tuned)} by the least {options['criterion'].upper()}."
@@ -210,7 +247,7 @@ def _describe(record: Any, subject: Subject, cite: Citations) -> Iterator[str]:
 def _cv(record: CvRecord, subject: Subject, cite: Citations) -> Iterator[str]:
     options, tuned = record.options, _tuned(record)
     yield from _data(record)
-    yield from _estimator(options, cite)
+    yield from _estimator(options, cite, _is_plain(subject))
     yield from _tau_values(record)
     aim = f"We tuned {joined(tuned)}" if tuned else "We estimated the prediction error"
     yield f"{aim} by {_folds(record)}, using the {verdicts.measure(record)}."
@@ -243,6 +280,7 @@ def _method(name: str, options: Settings, cite: Citations) -> str:
     """Describe a named method, with the references for its loss, penalties and variants."""
     preset = method_options(name, options["tau"])
     keys = [_loss_reference(preset), *members(preset["penalty"])] * ("estimator" not in preset)
+    keys += ["pls"] * (name == "pls")
     keys += ["reduced rank"] * ("rank" in preset) + ["stacking"] * ("select" in preset)
     description = describe_method(name, options["tau"], symbols=True)
     return name + cite(*keys, note=description)
@@ -284,7 +322,7 @@ def _stability(result: StabilityRecord, subject: Subject, cite: Citations) -> It
     yield from _estimator(options, cite)
     if _loss_reference(options) == "mean-covariance":
         yield f"τ was fixed at {typeset(float(options['tau']))}."
-    related = ", with related samples kept in one half" * bool(options["groups"])
+    related = f", with each {options['groups']} kept in one half" * bool(options["groups"])
     yield (
         f"We applied stability selection{cite('stability', 'complementary pairs')} to "
         f"{count(options['pairs'], 'pair')} of complementary half-samples (random seed "

@@ -79,8 +79,10 @@ def conclusion(result: InferRecord) -> list[str]:
         verdict(result),
         "A signal is an association with a response. Its credible set very probably holds the "
         "predictor that carries it, and its lead is the most probable member. Signals whose sets "
-        "share a predictor form a locus. An effect is that of a predictor as it was measured, and "
-        "need not be causal.",
+        "share a predictor form a locus. An effect is that of a predictor "
+        f"{'without its error' if result.options.get('calibrate') else 'as it was measured'}, and "
+        "need not be causal. Where a set has several members, the estimate assumes that the lead "
+        "carries the whole effect, and has no interval.",
     ]
 
 

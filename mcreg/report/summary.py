@@ -1,5 +1,6 @@
 """The one-screen summary."""
 
+import math
 import shlex
 from functools import singledispatch
 from typing import Any
@@ -40,6 +41,7 @@ def as_text(result: Tables, folder: str | None, audience: Audience = Audience.CO
     parts = [
         [wrap(f"{label}:".ljust(width), text) for label, text in facts.items()],
         body(result),
+        fits.validation_table(result),
         [wrap("Note: ", notice.text(audience)) for notice in result.notices],
         [_files(result, folder)] if folder else [],
     ]
@@ -81,6 +83,9 @@ def _analysis(record: Any) -> dict[str, str]:
     ]
     grid = f"{count(len(record.path), 'point')} ({', '.join(axes)})"
     grid += f", {_folds(record)}" if record.validated else ""
+    chosen = record.selected and (record.selected.get("members") or [record.selected])
+    if chosen and all(each["tau"] == math.inf for each in chosen):
+        options = options | {"tau": "inf"}  # The model that was fitted is least squares.
     return data | {"Model": _model(options), "Grid": grid}
 
 
@@ -120,7 +125,10 @@ def _data(result: Tables) -> dict[str, str]:
         data.append(f"adjusted for {', '.join(named)}")
     if weights := result.options["weights"]:
         data.append(f"weighted by {weights}")
-    return {"Data": ", ".join(data)}
+    held = result.options.get("validation")
+    return {"Data": ", ".join(data)} | (
+        {"Validation": f"further samples, with {held}"} if held else {}
+    )
 
 
 def _folds(result: Tables) -> str:

@@ -34,6 +34,22 @@ def interval(lower: float, upper: float) -> str:
     return "" if np.isnan(lower) else f"{lower:.3f} to {upper:.3f}"
 
 
+def significant(value: float) -> str:
+    """Three significant digits, with any trailing zeros."""
+    if np.isnan(value):
+        return ""
+    return f"{value:.0f}" if 99.95 <= abs(value) < 1e7 else f"{value:#.3g}"
+
+
+def with_interval(estimate: float, lower: float, upper: float) -> str:
+    """All three to one decimal place, at which the interval's width shows two digits."""
+    if not 0 < upper - lower < np.inf:
+        return significant(estimate)
+    places = max(1 - int(np.floor(np.log10(upper - lower))), 0)
+    form = f"{{:.{places}f}}" if places <= 6 else "{:.2e}"
+    return f"{form} ({form} to {form})".format(estimate, lower, upper)
+
+
 def evenly_spaced(size: int, most: int) -> Any:
     """Return at most `most` indices, evenly spaced from the first to the last."""
     return np.unique(np.linspace(0, size - 1, most).round().astype(int))
@@ -51,3 +67,9 @@ def columns(rows: list[list[str]], labels: int = 1) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     forms = [f"{'<' if j < labels else '>'}{width}" for j, width in enumerate(widths)]
     return ["  ".join(map(format, row, forms)).rstrip() for row in rows]
+
+
+def aligned(table: Any, labels: int = 1) -> list[str]:
+    """A data frame for a terminal, with its numbers rounded."""
+    rows = table.astype(object).to_numpy().tolist()
+    return columns([list(table), *([cell(value) for value in row] for row in rows)], labels)

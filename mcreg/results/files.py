@@ -28,19 +28,23 @@ _OF_A_MODEL = (
     "path", "cv", "cv_folds", "cv_responses", "fit_responses", "cv_samples", "cv_predictions",
     "folds", "scores", "x_loadings", "y_loadings", "reliability", "transforms", *PLOT_TABLES,
 )  # fmt: skip
+_OF_VALIDATION = (
+    "validation_responses", "validation_observed", "validation_predictions", "validation_samples",
+)  # fmt: skip
 # A table with a row for each sample is stored as Parquet if it is longer than this.
 MOST_CSV_ROWS = 100_000
 BY_SAMPLE = ("cv_predictions", "cv_samples", "folds", "scores", "compare_predictions")
 # The tables that each command may write.
 TABLES = {
     "fit": _OF_A_MODEL,
-    "cv": _OF_A_MODEL,
+    "cv": (*_OF_A_MODEL, *_OF_VALIDATION),
     "compare": (
         "compare",
         "compare_folds",
         "compare_responses",
         "compare_predictions",
         "reliability",
+        "validation_responses",
     ),
     # Only format 2 has the last of these.
     "infer": ("signals", "effects", "predictors", "reliability", "unresolved"),

@@ -35,7 +35,7 @@ from mcreg.results.replacement import Snapshot, reading
 # Tables whose first column is their index, with the type of their other columns.
 _OF_NUMBERS = (
     "cv_predictions", "plot_observed", "plot_predicted", "scores", "x_loadings", "y_loadings",
-    "compare_predictions",
+    "compare_predictions", "validation_observed", "validation_predictions",
 )  # fmt: skip
 _INDEXED = {"folds": "string", "plot_samples": "string"} | dict.fromkeys(_OF_NUMBERS, "double")
 # The columns that are not real numbers, beside those that `PathFit` declares.
@@ -45,7 +45,7 @@ _TEXT = (
 )  # fmt: skip
 _WHOLE = ("repeat", "n", "replicate", "differing", "signal", "locus", "column")
 _TYPES = dict.fromkeys(_TEXT, "string") | dict.fromkeys(_WHOLE, "int64")
-_TYPES |= dict.fromkeys(("clear", "selected"), "bool")
+_TYPES |= dict.fromkeys(("clear", "selected", "flag"), "bool")
 
 
 def read_result(folder: Path) -> Tables:

@@ -11,7 +11,7 @@ from mcreg.arrays import Floats, Ints
 from mcreg.data.dataset import Dataset
 from mcreg.data.regression_calibration import calibrated
 from mcreg.data.scaling import Scaling
-from mcreg.estimators.base import EmptyModel, Estimator, Warnings
+from mcreg.estimators.base import EmptyModel, Estimator, FittedModel, Warnings
 from mcreg.parallel.workers import Workers
 from mcreg.selection.folds import Folds
 from mcreg.selection.methods import Method
@@ -44,12 +44,25 @@ def compare(
     return performances
 
 
+def validate(data: Dataset, held: Dataset, methods: list[Method], workers: Workers) -> list[Floats]:
+    """Each method's predictions for other samples, and then those of the empty model."""
+    tasks = [(method,) for method in (*methods, EmptyModel())]
+    return workers.all((data, held), _validate, tasks)
+
+
+def _validate(shared: tuple[Dataset, Dataset], method: Estimator) -> Floats:
+    return _fitted(method, shared[0].weighted()).predict(shared[1])
+
+
+def _fitted(method: Estimator, data: Dataset) -> FittedModel:
+    calibration, data = calibrated(data)
+    model = method.fit(data)
+    return replace(model, steps=(calibration, *model.steps)) if calibration else model
+
+
 def _test(data: Dataset, rows: Ints, method: Estimator) -> tuple[Floats, dict[str, Any], Warnings]:
     """Fit without the rows, and predict them. A response that training never saw is left NaN."""
-    train = data.without(rows).weighted()
-    calibration, train = calibrated(train)
-    model = method.fit(train)
-    model = replace(model, steps=(calibration, *model.steps)) if calibration else model
+    model = _fitted(method, train := data.without(rows).weighted())
     predicted = np.where(np.isnan(train.y).all(axis=0), np.nan, model.predict(data.take(rows)))
     choice = model.parameters | {"nonzero": model.b.size()[0]}
     return predicted, choice, model.warnings

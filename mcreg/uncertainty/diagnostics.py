@@ -40,6 +40,11 @@ class Distances:
     predictors: Ints  # for each sample, the one that adds most to its larger ratio to the limit
 
     @property
+    def ratio(self) -> Floats:
+        """How many times its limit the worse of the two measures is."""
+        return np.fmax(self.leverage / self.leverage_limit, self.distance / self.distance_limit)
+
+    @property
     def flagged(self) -> Bools:
         return (self.leverage > self.leverage_limit) | (self.distance > self.distance_limit)
 

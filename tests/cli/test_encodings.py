@@ -32,7 +32,7 @@ def mcreg(line, encoding, status=0):
 
 @pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
 def test_a_narrow_terminal_gets_escapes_and_a_table_stays_utf_8(encoding):
-    assert b"--lambda" in mcreg("cv --help", encoding).stdout
+    assert b"--tau" in mcreg("cv --help", encoding).stdout
     assert b"mcreg-cv" in mcreg(f"cv {POINT}", encoding).stdout
     assert "Aβ42".encode() in mcreg("coef mcreg-cv", encoding).stdout
     assert b"cannot be read" in mcreg("cv β.csv Y.csv", encoding, status=2).stderr

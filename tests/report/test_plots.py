@@ -84,7 +84,7 @@ def test_observed_and_covariance_use_out_of_fold_predictions(study):
         ("--kind coef --responses fat -o a.png", "names 'fat', but the result has"),
         ("--kind cv --responses _hiddeny -o a.png", "--responses goes with --kind path, coef"),
         ("--width 0 -o a.png", "from 1 to 50 inches"),
-        ("--newx X.csv -o a.png", "needs --truth"),
+        ("--kind observed --newx X.csv -o a.png", "needs --truth"),
         ("--newx X.csv --truth Y.csv --color age -o a.png", "cannot go with --newx"),
         ("--kind path --tau 7 -o a.png", "not on the grid"),
     ],
@@ -178,7 +178,7 @@ def test_new_samples_are_joined_by_id_and_drawn_as_predict_gives_them(run):
     x[40:].join(sheet).to_csv("new.csv")
     truth.to_csv("truth.csv")
     run("plot out --newx new.csv --truth truth.csv -o new.svg")
-    assert "Predicted for new samples" in texts(Path("new.svg").read_bytes())
+    assert "Predicted in validation" in texts(Path("new.svg").read_bytes())
     for options, reason in (("--kind cv", "--kind observed"), ("--responses y4", "No sample has")):
         line = f"plot out --newx new.csv --truth truth.csv {options} -o a.png"
         assert reason in run(line, status=2).stderr

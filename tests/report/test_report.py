@@ -24,18 +24,18 @@ def section(page, name):
 @pytest.mark.parametrize(
     ("command", "shape", "options", "plots"),
     [
-        ("cv", {"q": 1}, {"penalty": "lasso,ridge", "tau": "inf"}, 4),
-        ("cv", {"missing": 0.2}, {"per_response": True}, 5),
+        ("cv", {"q": 1}, {"penalty": "lasso,ridge", "tau": "inf"}, 5),
+        ("cv", {"missing": 0.2}, {"per_response": True}, 6),
         (
             "cv",
             {"p": 3000, "q": 300, "n": 20},
             {"tau": "inf", "n_lambda": 3, "lambda_ratio": 0.5},
-            5,
+            6,
         ),
-        ("cv", {}, {"loss": "coco", "n_lambda": 5}, 5),
+        ("cv", {}, {"loss": "coco", "n_lambda": 5}, 6),
         ("fit", {}, {"n_lambda": 3}, 1),
-        ("fit", {}, {"penalty": "group", "rank": "1,2", "criterion": "bic"}, 6),
-        ("fit", {}, {"penalty": "none", "loss": "likelihood"}, 3),
+        ("fit", {}, {"penalty": "group", "rank": "1,2", "criterion": "bic"}, 7),
+        ("fit", {}, {"penalty": "none", "loss": "likelihood"}, 4),
         ("compare", {}, {"methods": "lasso-1,ols"}, 1),
         ("stability", {}, {"pairs": 3}, 1),
     ],
@@ -61,11 +61,16 @@ def test_the_report_names_no_folder_and_no_unasked_column(run, here, study):
 
 PROBE = """<script>
 onload = () => { const page = document.querySelector("iframe").contentDocument;
+for (const rule of page.styleSheets[0].cssRules) if (rule.media) rule.media.mediaText = "all";
+const lines = cell => { const text = page.createRange(); text.selectNodeContents(cell);
+  return new Set([...text.getClientRects()].map(box => box.top)).size };
 document.body.textContent = JSON.stringify({
   title: page.title, scripts: page.scripts.length,
   drawn: [...page.images].map(image => image.naturalWidth > 100),
+  broken: [...page.querySelectorAll("td.number")].filter(cell => lines(cell) > 1).length,
+  overflows: page.documentElement.scrollWidth > page.documentElement.clientWidth,
   cells: [...page.querySelectorAll("td")].map(cell => cell.textContent)}) }
-</script><iframe src="report.html"></iframe>"""
+</script><iframe src="report.html" width="718"></iframe>"""  # the width of A4 within its margins
 
 
 def test_the_report_in_a_browser(here, study, result):
@@ -81,8 +86,8 @@ def test_the_report_in_a_browser(here, study, result):
         [*command, (here / "probe.html").as_uri()], capture_output=True, text=True, timeout=90
     ).stdout
     seen = json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.DOTALL)[1]))
-    assert (seen["title"], seen["scripts"], seen["drawn"]) == ("mcreg cv", 0, [True] * 6)
-    assert set(MARKUP) <= set(seen["cells"])
+    assert (seen["title"], seen["scripts"], seen["drawn"]) == ("mcreg cv", 0, [True] * 7)
+    assert set(MARKUP) <= set(seen["cells"]) and not seen["broken"] and not seen["overflows"]
 
 
 def test_a_report_names_no_sample_that_was_left_out(study):
@@ -92,11 +97,11 @@ def test_a_report_names_no_sample_that_was_left_out(study):
     assert "s01" not in re.sub(r'base64,[^"]*"', "", result.report())
 
 
-def test_a_report_says_which_model_it_shows_and_what_it_omits(result):
+def test_a_report_says_which_model_it_shows(result):
     page = result.report(select="1se")
     assert f"λ = {result.selected['one_se']['lambda']:.4g})" in section(page, "conclusion")
     assert "chosen by the analyst" in section(page, "methods")
-    assert "<li>Predictions: Predictions are kept for the selected model alone" in page
+    assert "<h2>Predictions" not in page and "Not drawn" not in page
 
 
 def test_a_report_shows_the_errors_of_no_model_but_its_own():
@@ -106,11 +111,11 @@ def test_a_report_shows_the_errors_of_no_model_but_its_own():
     assert "errors by response" not in result.report(select="1se")
 
 
-def test_a_report_opens_with_the_conclusion_and_ends_with_the_methods(result):
+def test_a_report_opens_with_the_conclusion_and_ends_with_the_tuning(result):
     page = result.report(title=MARKUP[0])
     headings = re.findall("<h2>(.*?)</h2>", page)
-    assert headings[:2] == ["Conclusion", "Out-of-fold errors by response"]
-    assert headings[-2:] == ["Methods", "References"]
+    assert headings[:2] == ["Conclusion", "Cross-validation errors by response"]
+    assert headings[2] == "Predictions" and headings[-2:] == ["Tuning", "Details of the run"]
     assert "<script" not in page and f"<h1>{html.escape(MARKUP[0])}</h1>" in page
     r2, text = result.by_response.set_index("response")["r2"], section(page, "conclusion")
     assert f"explains {r2.median():.0%} of the variance" in text
@@ -148,7 +153,7 @@ SHEET = {"samples": {"age": np.arange(40.0), "pair": np.arange(40) // 2}}
         (
             "cv",
             {"tau": 5, "folds": 4, "repeats": 2, "seed": 7, "groups": "pair", **SHEET},
-            "τ was fixed at 5|4-fold|repeated 2 times|seed 7|related samples",
+            "τ was fixed at 5|4-fold|repeated 2 times|seed 7|each pair kept in one fold",
             "and τ by|adjusted",
         ),
         (
@@ -221,11 +226,11 @@ def test_the_report_of_a_study():
 @pytest.mark.parametrize(
     ("name", "plots"),
     [
-        ("cv-lasso", 5),
-        ("cv-auto", 5),
-        ("cv-nuclear", 6),
-        ("cv-per-response", 5),
-        ("fit-rank", 6),
+        ("cv-lasso", 6),
+        ("cv-auto", 6),
+        ("cv-nuclear", 7),
+        ("cv-per-response", 6),
+        ("fit-rank", 7),
         ("compare", 1),
         ("stability", 1),
     ],

@@ -9,6 +9,7 @@ from mcreg.io.patterns import expanded
 from mcreg.io.readings import ambiguous
 from mcreg.io.samples.sample_sheet import SheetColumn
 from mcreg.options import ReadOptions
+from mcreg.options.reading import Condition
 
 
 def in_subset(columns: dict[str, SheetColumn], files: ReadOptions, n: int, log: Log) -> Bools:
@@ -26,6 +27,17 @@ def in_subset(columns: dict[str, SheetColumn], files: ReadOptions, n: int, log: 
     return kept
 
 
+def in_validation(columns: dict[str, SheetColumn], condition: str) -> Bools:
+    name, value, wanted = Condition.of(condition)
+    chosen = _has(columns[name], name, value, "--validation") == wanted
+    if chosen.all() or not chosen.any():
+        raise InputError(
+            f"--validation takes {'all' if chosen.any() else 'none'} of the samples that are used. "
+            "It must split them, so check any --subset and --ignore too."
+        )
+    return chosen
+
+
 def naming_samples(
     columns: dict[str, SheetColumn], files: ReadOptions, groups: str | None
 ) -> set[str]:
@@ -38,7 +50,7 @@ def naming_samples(
     }
 
 
-def _has(column: SheetColumn, name: str, value: str) -> Bools:
+def _has(column: SheetColumn, name: str, value: str, option: str = "--subset") -> Bools:
     """A value that no row has is refused, since a misspelling would leave out nothing."""
     everywhere = SheetColumn(column.table, column.index, np.arange(len(column.table)))
     texts = np.array(everywhere.texts())
@@ -47,7 +59,7 @@ def _has(column: SheetColumn, name: str, value: str) -> Bools:
         found |= column.whole.values == column.table.notation.parse([value])[0]
     if not found.any() and value not in column.missing:
         raise InputError(
-            f"--subset names '{value}', which the column '{name}' of {column.table.label} lacks. "
+            f"{option} names '{value}', which the column '{name}' of {column.table.label} lacks. "
             f"Its values are {listing(dict.fromkeys(texts.tolist()), 10)}."
         )
     return found[column.rows]

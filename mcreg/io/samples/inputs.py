@@ -10,19 +10,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mcreg.arrays import Floats, Ints
+from mcreg.arrays import Bools, Floats, Ints
 from mcreg.data.covariates import Term, independent
 from mcreg.data.dataset import Dataset
 from mcreg.data.measurements import Measurements, means_by
 from mcreg.data.read_plan import TablePlan
 from mcreg.data.schema import INTERCEPT, Schema
-from mcreg.errors import InputError, as_typed, listing, repeated
+from mcreg.errors import InputError, as_typed, count, listing, repeated
 from mcreg.io import long_form
 from mcreg.io.headings import made_unique
 from mcreg.io.limits import with_limits_filled
 from mcreg.io.log import Log
 from mcreg.io.samples.alignment import Alignment, Sheets
 from mcreg.io.samples.alleles import genome_map_of, with_variants
+from mcreg.io.samples.choosing import in_validation
 from mcreg.io.samples.codes import check_codes, check_covariate_codes
 from mcreg.io.samples.ids import Side
 from mcreg.io.samples.integer_columns import require_no_ids
@@ -82,6 +83,27 @@ class Inputs:
             sides=kept.sides,
             measurements=measurements,
         )
+
+    def split(self, condition: str) -> tuple[Inputs, Inputs]:
+        """The training samples, and the validation samples that `condition` names."""
+        chosen, groups = in_validation(self.sheet.columns, condition), self.data.groups
+        if groups is not None and (both := np.intersect1d(groups[chosen], groups[~chosen]).size):
+            raise InputError(
+                f"--validation splits {count(both, 'group')} of --groups, so it would score the "
+                f"model on samples like those that it has seen. Put each group on one side."
+            )
+        return self._only(~chosen), self._only(chosen)
+
+    def _only(self, chosen: Bools) -> Inputs:
+        rows, kept = (
+            np.flatnonzero(chosen),
+            Alignment(self.sides, self.sheet, self.samples).take(chosen),
+        )
+        return replace(
+            self, data=self.data.take(rows), samples=kept.names, sheet=kept.sheet, sides=kept.sides,
+            foldid=self.foldid and [self.foldid[row] for row in rows],
+            measurements=self.measurements and self.measurements.of_samples(chosen),
+        )  # fmt: skip
 
     def digest(self) -> str:
         """A hash of the samples and the variables that were kept.

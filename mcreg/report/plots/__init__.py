@@ -37,6 +37,21 @@ KINDS = {
         "observed against predicted values",
         options=("color", "responses", "newx"),
     ),
+    "residuals": Kind(
+        "observed:residuals",
+        "Residuals",
+        "the residuals against the predicted values",
+        options=("color", "responses", "newx"),
+    ),
+    "influence": Kind(
+        "new_samples:influence",
+        "Unusual samples",
+        "the leverage of each new sample against its distance from the training data",
+        options=("newx",),
+    ),
+    "spectra": Kind(
+        "new_samples:spectra", "Spectra", "the predictors of each new sample", options=("newx",)
+    ),
     "covariance": Kind(
         "covariance:covariance",
         "Residual correlation",
@@ -87,4 +102,6 @@ KINDS = {
         "findings:box_plots", "Replicates", "box plots of the replicates of a study", ("study",)
     ),
 }
+# A report has the result first, and the tuning last.
+LEADING, LAST = ("observed", "residuals", "influence", "spectra"), ("path", "cv")
 FORMATS = ("png", "pdf", "svg")

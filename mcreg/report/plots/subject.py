@@ -10,7 +10,9 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from mcreg.arrays import Floats
+from mcreg.arrays import Floats, Ints
+from mcreg.data.dataset import Dataset
+from mcreg.data.transformations import transformed
 from mcreg.errors import InputError, listing
 from mcreg.estimators.base import FittedModel
 from mcreg.options import Choice
@@ -24,14 +26,23 @@ _MOST_PANELS = 36
 
 
 @dataclass(frozen=True)
+class Cohort:
+    """Samples that the model has not seen: those of --validation, or of --newx."""
+
+    scored: tuple[pd.DataFrame, ...] | None  # as `Subject.predictions` gives it, if Y is known
+    distances: pd.DataFrame | None  # from the training samples
+    data: Dataset | None = None  # A result does not keep X.
+    available: Ints | None = None  # the predictors that X has
+
+
+@dataclass(frozen=True)
 class Subject:
     result: Tables
     choice: Choice
     color: str | None = None
     responses: tuple[str, ...] | None = None
     color_values: pd.Series | None = None  # This is the column `color`, for the plotted samples.
-    # New samples take the place of the training samples, with the same tables as `predictions`.
-    new: tuple[pd.DataFrame, ...] | None = None
+    new: Cohort | None = None  # They take the place of the training samples.
     names_samples: bool = True  # A report is made to be shared, so it shows no ids.
 
     def __post_init__(self) -> None:
@@ -112,10 +123,34 @@ class Subject:
         """Return how many responses may have a panel each. Named responses get more room."""
         return _MOST_PANELS if self.responses else default
 
+    @cached_property
+    def cohort(self) -> Cohort | None:
+        """The new samples, or else any validation samples, which have no column for --color."""
+        tables = self.result.tables
+        if self.new or self.color or "validation_samples" not in tables or not self.shows_selected:
+            return self.new
+        step = self.record.schema.y_transform or "none"
+        observed, predicted = (
+            pd.DataFrame(
+                transformed(each.to_numpy(), step, "{} {}".format), each.index, each.columns
+            )
+            for each in (tables["validation_observed"], tables["validation_predictions"])
+        )
+        scored = observed, predicted, tables["validation_responses"]
+        return Cohort(scored, tables["validation_samples"])
+
+    @property
+    def predicted_label(self) -> str:
+        if self.cohort:
+            return "Predicted in validation"
+        return "Predicted in cross-validation" if self.record.validated else "Fitted"
+
     def predictions(self) -> tuple[pd.DataFrame, ...]:
         """Return the observed responses, the predicted ones, and the accuracy of each."""
-        if self.new:
-            return self.new
+        if self.cohort:
+            if not self.cohort.scored:
+                raise InputError("This plot of new samples needs --truth.")
+            return self.cohort.scored
         if not self.record.is_selected(self.point):
             raise InputError(
                 "Predictions are kept for the selected model alone.",
