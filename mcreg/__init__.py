@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from mcreg.api.stability import stability
     from mcreg.api.study import study
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Findings", "InputError", "Result", "RunError",
     "compare", "cv", "fit", "infer", "load", "simulate", "stability", "study",
