@@ -84,7 +84,7 @@ def test_observed_and_covariance_use_out_of_fold_predictions(study):
         ("--kind coef --responses fat -o a.png", "names 'fat', but the result has"),
         ("--kind cv --responses _hiddeny -o a.png", "--responses goes with --kind path, coef"),
         ("--width 0 -o a.png", "from 1 to 50 inches"),
-        ("--kind observed --newx X.csv -o a.png", "needs --truth"),
+        ("--truth Y.csv -o a.png", "needs --newx"),
         ("--newx X.csv --truth Y.csv --color age -o a.png", "cannot go with --newx"),
         ("--kind path --tau 7 -o a.png", "not on the grid"),
     ],
