@@ -22,6 +22,7 @@ from mcreg.data.storage import DenseMatrix
 LEAST_RELIABILITY = 0.1  # A less reliable predictor is left as it was measured.
 _LEAST_OF_DIRECTION = 0.05  # No combination of the predictors is taken to be less reliable.
 _LEAST_VARIANCE = 1e-6  # of a standardised true predictor, apart from the factors
+_CELLS = 2**21  # of X are calibrated at once.
 _PREFIX = "calibration_"  # of its matrices in a result
 
 
@@ -73,17 +74,19 @@ class RegressionCalibration(Step):
         counts = data.errors.counts[data.x_rows] if data.errors else np.full(n, self.usual_count)
         x = np.asfortranarray(data.predictors())
         np.copyto(x, self.means, where=np.isnan(x))
-        residuals = self.standardised(data)
         units = np.where(self.corrected, self.sd, 0)
         for count in np.unique(counts):
-            rows = slice(None) if counts.min() == counts.max() else counts == count
-            x[rows] -= self.expected_errors(residuals[rows], count) * units
+            own = np.flatnonzero(counts == count)
+            for rows in np.array_split(own, min(own.size * x.shape[1] // _CELLS + 1, own.size)):
+                x[rows] -= self.expected_errors(self.standardised(data.take(rows)), count) * units
         return replace(data, x=DenseMatrix(x), x_rows=np.arange(n), errors=None)
 
     def standardised(self, data: Dataset) -> Floats:
         return _residuals(data, self.means, self.effects) / self.sd
 
     def expected_errors(self, standardised: Floats, count: float) -> Floats:
+        if len(standardised) > (p := self.sd.size):  # The p × p map is then the smaller.
+            return standardised @ self.expected_errors(np.eye(p), count)
         errors = _of_means(self.errors, self.gaps, 1 / count)
         return errors.times(self.true.plus(errors, 1).solve(standardised))
 
