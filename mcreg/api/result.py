@@ -140,7 +140,8 @@ class Findings(Tables):
             raise InputError(f"The name {out} must end in .html.")
         from mcreg.report.html import page
 
-        html = page(replace(self._subject(options), names_samples=show_ids), options[Page].title)
+        subject = replace(self._subject(options), names_samples=bool(show_ids))
+        html = page(subject, options[Page].title)
         if out:
             with whole_file(Path(out).expanduser(), self.run) as stream:
                 stream.write(html)

@@ -74,7 +74,7 @@ def test_a_report_of_new_samples_names_them_only_on_request():
     assert len(result.plot("spectra", newx=new, keep_extremes=True).axes[0].lines) == 30
     hidden, shown = (
         result.report(newx=new, truth=y[HELD], keep_extremes=True, show_ids=each)
-        for each in (False, True)
+        for each in (None, True)  # The command line passes None for a flag that is not given.
     )
     assert hidden != shown and "secret" not in hidden
     assert hidden.index("Validation errors") < hidden.index("Residuals") < hidden.index("Tuning")
