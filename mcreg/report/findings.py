@@ -23,7 +23,7 @@ def comparison_table(result: CompareRecord) -> list[str]:
     for place, row in enumerate(table.itertuples()):
         gap = [cell(row.difference), cell(row.difference_se)] if place else ["", ""]
         rows.append([row.method, number(row.error), number(row.se), *gap, row.verdict])
-    measure = wrap("Measure: ", f"test {verdicts.measure(result)}")
+    measure = wrap("Measure: ", f"{verdicts.measure(result)}, in nested cross-validation")
     return [measure, "", *columns(rows), "", *_key(result, list(table["method"]))]
 
 

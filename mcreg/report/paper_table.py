@@ -17,6 +17,7 @@ from mcreg.results.kinds import CompareRecord, InferRecord
 from mcreg.results.record import Record, Tables
 
 _NAMES = {"Method", "Response", "Predictor", "Assessed by", "Other members of the credible set"}
+_ROUNDING = 1e-9  # A smaller bias, relative to the RMSE, is that of the arithmetic.
 _LISTED = 5  # members of a credible set
 _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {c: f"{{{c}}}" for c in "[]*"} | {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
@@ -49,7 +50,7 @@ def _of_methods(result: CompareRecord) -> pd.DataFrame:
 def _errors(own: pd.DataFrame, label: str, result: Tables) -> pd.DataFrame:
     parts = [errors_by_response(own, isinstance(result, Record) and result.has_gains)]
     if (held := result.tables.get("validation_responses")) is None:
-        return parts[0]
+        return parts[0].assign(**{"Assessed by": label} if label == "Training" else {})
     both = pd.concat(
         [*parts, errors_by_response(held)], keys=[label, "Validation"], names=["Assessed by"]
     )
@@ -60,7 +61,8 @@ def errors_by_response(table: pd.DataFrame, with_gains: bool = False) -> pd.Data
     table = table[table["method"] != "empty"] if "method" in table else table
     shown = table.filter(["method", "response"]).rename(columns=str.capitalize)
     shown["Samples"] = table["n"].astype(str)
-    shown["RMSE"], shown["Bias"] = (table[name].map(significant) for name in ("rmse", "bias"))
+    bias = table["bias"].mask(table["bias"].abs() < _ROUNDING * table["rmse"], 0)
+    shown["RMSE"], shown["Bias"] = table["rmse"].map(significant), bias.map(significant)
     shown["R²"] = table["r2"].map(decimals)
     shown["95% CI of R²"] = list(map(interval, table["r2_lower"], table["r2_upper"]))
     if with_gains:
@@ -72,7 +74,7 @@ def errors_by_response(table: pd.DataFrame, with_gains: bool = False) -> pd.Data
     if "sep" in table:
         for title in ("SEP", "Slope", "RPD"):
             shown[title] = table[title.lower()].map(significant)
-    return shown
+    return shown.loc[:, (shown != "").any() | shown.empty]
 
 
 @paper_table.register
