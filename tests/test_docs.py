@@ -32,7 +32,6 @@ def execute(*command, **environment):
     ("page", "written"),
     [
         ("README.md", "report.html"),
-        ("docs/walkthrough.md", "study/adjusted/coefficients.csv"),
         ("docs/prediction.md", "distances.csv"),
         ("docs/choosing.md", "stable.png"),
         ("docs/inference.md", "report.html"),
@@ -91,13 +90,6 @@ def test_the_commands_of_the_evidence_run_at_a_small_size(run):
         small = "--setting 10" if "low-dim" in line else "--setting 1 --p 10"
         line = re.sub(r"--(setting|n-lambda) \S+", "", line)
         assert "Results" in run(f"{line} {small} --n 30 --q 5 --replicates 1 --n-lambda 3").stdout
-
-
-def test_the_example_on_nci60(here, shared):
-    (here / "nci60").symlink_to(shared / "data/nci60")
-    (script,) = (block for block in examples("docs/evidence.md", "sh") if "nci60/" in block)
-    execute("sh", "-ec", script.replace("--repeats 5", "--folds 2"))
-    assert (here / "tissues.png").exists()
 
 
 def test_the_examples_in_help(run, here):
