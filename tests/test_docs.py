@@ -14,6 +14,7 @@ from reference import pages, reference
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+STUDIES = "README.md", "docs/prediction.md", "docs/genotypes.md", "docs/measurement.md"
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 
 
@@ -43,9 +44,26 @@ def execute(*command, **environment):
         ("docs/plots.md", "report.html"),
     ],
 )
-def test_shell_examples(here, page, written):
+def test_shell_examples(here, page, written, capfd):
     execute("sh", "-ec", "".join(examples(page, "sh")).replace("pip install .\n", ""))
     assert (here / written).stat().st_size > 0
+    if page in STUDIES:
+        printed = list(map(words_and_numbers, capfd.readouterr().out.splitlines()))
+        pasted = [line for block in examples(page, "text") for line in block.splitlines()]
+        results = [line for line in pasted if re.search(r"\d to -?\d|\d%|^Expected error", line)]
+        assert results
+        assert [line for line in results if not is_among(line, printed)] == []
+
+
+def words_and_numbers(line):
+    number = r"-?\d+\.\d+"
+    return re.sub(number, "#", line).split(), list(map(float, re.findall(number, line)))
+
+
+def is_among(line, printed):
+    """Another machine may select a neighbouring grid point, so the last digits can differ."""
+    words, numbers = words_and_numbers(line)
+    return any(own == words and values == pytest.approx(numbers, 0.05) for own, values in printed)
 
 
 def test_the_introduction_shows_a_case_where_the_covariance_model_helps(here):
