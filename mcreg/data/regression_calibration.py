@@ -21,6 +21,7 @@ from mcreg.data.storage import DenseMatrix
 
 LEAST_RELIABILITY = 0.1  # A less reliable predictor is left as it was measured.
 _LEAST_OF_DIRECTION = 0.05  # No combination of the predictors is taken to be less reliable.
+_PAIRS = 5  # Nor is it below this over the number of repeats, since few estimate it poorly.
 _LEAST_VARIANCE = 1e-6  # of a standardised true predictor, apart from the factors
 _CELLS = 2**21  # of X are calibrated at once.
 _PREFIX = "calibration_"  # of its matrices in a result
@@ -61,7 +62,9 @@ class RegressionCalibration(Step):
             errors = errors.thinned(1.0 - missing, weights)
         of_means = _of_means(errors, gaps, share)
         reliabilities = 1 - of_means.variances
-        true = _true_covariance(measured, of_means, reliabilities)
+        pairs = np.inf if data.errors.variances is not None else max(int(counts.sum()) - n, _PAIRS)
+        least = max(_LEAST_OF_DIRECTION, _PAIRS / pairs)
+        true = _true_covariance(measured, of_means, reliabilities, least)
         corrected = scaling.x_varies & (reliabilities >= LEAST_RELIABILITY)
         usual = float(np.quantile(counts, 0.5, method="lower"))
         return cls(
@@ -170,14 +173,14 @@ def _error_covariance(data: Dataset, sd: Floats) -> FactorCovariance:
 
 
 def _true_covariance(
-    measured: Floats, errors: FactorCovariance, reliabilities: Floats
+    measured: Floats, errors: FactorCovariance, reliabilities: Floats, least: float
 ) -> FactorCovariance:
     """Σx − Σu within the span of the samples, made positive and shrunk towards its diagonal."""
     values, vectors, shrinkage = leading_factors(measured)
     whitening = vectors / np.sqrt(values)
     unreliable, rotation = np.linalg.eigh(errors.times(whitening.T) @ whitening)
-    reliable = np.maximum(1 - unreliable, _LEAST_OF_DIRECTION)
+    reliable = np.maximum(1 - unreliable, least)
     loadings = vectors * np.sqrt(values) @ (rotation * np.sqrt((1 - shrinkage) * reliable))
-    variances = np.maximum(reliabilities, _LEAST_OF_DIRECTION)
+    variances = np.maximum(reliabilities, least)
     diagonal = np.maximum(variances - np.square(loadings).sum(axis=1), shrinkage * variances)
     return FactorCovariance(diagonal + _LEAST_VARIANCE, loadings)

@@ -296,3 +296,13 @@ def test_a_factored_covariance_acts_as_its_matrix(p, factors, seed):
     rows = generator.normal(size=(3, p))
     assert_allclose(factored.times(rows), rows @ matrix, atol=1e-9)
     assert_allclose(factored.plus(factored, 2).solve(rows) @ matrix * 3, rows, atol=1e-9)
+
+
+def test_few_repeats_do_not_blow_up_the_effects():
+    misses = [
+        np.abs(
+            slopes(mcreg.fit(x, y, remeasured=x2[:20], calibrate=True, **LEAST_SQUARES)) - B
+        ).max()
+        for x, x2, y in (study(500, seed) for seed in range(60))
+    ]
+    assert max(misses) < 2
