@@ -91,11 +91,17 @@ def _compare(job: TableJob) -> Findings:
         job.notices += warning_notices(each.name, each.warnings, "tests")
     found = _tables(performances, training, job.fold_labels) | reliability_table(training)
     if held:
-        by_method = dict(zip((each.name for each in performances), predictions, strict=True))
-        scored = {name: validation_errors(held, each) for name, each in by_method.items()}
-        stacked = pd.concat(scored, names=["method", None]).reset_index(0)
-        found["validation_responses"] = stacked.reset_index(drop=True)
+        scored = {
+            each.name: validation_errors(held, predicted)
+            for each, predicted in zip(performances, predictions, strict=True)
+        }
+        found["validation_responses"] = _by_method(scored)
     return CompareFindings(job.manifest(), found)
+
+
+def _by_method(own: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """One table from those of the methods, with the method in its first column."""
+    return pd.concat(own, names=["method", None]).reset_index(0).reset_index(drop=True)
 
 
 def _tables(
@@ -118,11 +124,10 @@ def _tables(
         each.name: pd.DataFrame(restored(each.predictions[0], step), training.samples, responses)
         for each in performances
     }
-    stacked = pd.concat(by_response, names=["method", None]).reset_index(0)
     types = {"tau": float, "lambda": float, "rank": "Int64"}
     return {
         "compare": pd.DataFrame(overall, columns=columns),
         "compare_folds": pd.DataFrame(by_fold).astype(types),
-        "compare_responses": stacked.reset_index(drop=True),
+        "compare_responses": _by_method(by_response),
         "compare_predictions": pd.concat(predictions, names=["method", "id"]),
     }

@@ -63,9 +63,8 @@ def _cv(job: TableJob) -> Result:
         options[Model], options[Grid], options[Selection], options[SolverOptions], folds
     )
     searches: dict[str, Search] = {}
-    for transform in job.transforms[
-        1:
-    ]:  # A value that some step cannot take stops the run at once.
+    # A value that some step cannot take stops the run at once.
+    for transform in job.transforms[1:]:
         job.transformed(transform)
     with job.workers() as workers:
         for transform in job.transforms:

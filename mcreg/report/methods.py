@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from functools import singledispatch
 from typing import Any
@@ -112,14 +111,6 @@ def _exclusions(result: Tables) -> Iterator[str]:
             f"The further samples with {condition} took no part in the fitting or the tuning, and "
             "served for validation."
         )
-
-
-def _is_plain(subject: Subject) -> bool:
-    """Whether the model shown is least squares, although other values of τ were tried."""
-    point = subject.point_if_any
-    return point is not None and all(
-        one["tau"] == math.inf for one in point.get("members") or [point]
-    )
 
 
 def _loss_reference(options: Settings) -> str:
@@ -236,7 +227,7 @@ def _describe(record: Any, subject: Subject, cite: Citations) -> Iterator[str]:
         if "components" in record.selected:
             yield f"It had {count(record.selected['components'], 'component')}."
         return
-    yield from _estimator(options, cite, _is_plain(subject))
+    yield from _estimator(options, cite, verdicts.has_infinite_tau(subject.point_if_any))
     yield from _tau_values(record)
     if options["criterion"] and (tuned := _tuned(record)):
         yield f"We selected {joined(tuned)} by the least {options['criterion'].upper()}."
@@ -247,7 +238,7 @@ def _describe(record: Any, subject: Subject, cite: Citations) -> Iterator[str]:
 def _cv(record: CvRecord, subject: Subject, cite: Citations) -> Iterator[str]:
     options, tuned = record.options, _tuned(record)
     yield from _data(record)
-    yield from _estimator(options, cite, _is_plain(subject))
+    yield from _estimator(options, cite, verdicts.has_infinite_tau(subject.point_if_any))
     yield from _tau_values(record)
     aim = f"We tuned {joined(tuned)}" if tuned else "We estimated the prediction error"
     yield f"{aim} by {_folds(record)}, using the {verdicts.measure(record)}."

@@ -1,6 +1,5 @@
 """The one-screen summary."""
 
-import math
 import shlex
 from functools import singledispatch
 from typing import Any
@@ -9,7 +8,7 @@ from mcreg.errors import count, number
 from mcreg.notices.wording import Audience
 from mcreg.options.glossary import describe_method, joined, loss_title
 from mcreg.penalties import members
-from mcreg.report import effects, findings, fits, measurement
+from mcreg.report import effects, findings, fits, measurement, verdicts
 from mcreg.report.text import wrap
 from mcreg.results.files import to_json
 from mcreg.results.kinds import CompareRecord, CvRecord, InferRecord, StabilityRecord, StudyRecord
@@ -83,8 +82,7 @@ def _analysis(record: Any) -> dict[str, str]:
     ]
     grid = f"{count(len(record.path), 'point')} ({', '.join(axes)})"
     grid += f", {_folds(record)}" if record.validated else ""
-    chosen = record.selected and (record.selected.get("members") or [record.selected])
-    if chosen and all(each["tau"] == math.inf for each in chosen):
+    if verdicts.has_infinite_tau(record.selected):
         options = options | {"tau": "inf"}  # The model that was fitted is least squares.
     return data | {"Model": _model(options), "Grid": grid}
 

@@ -1,9 +1,11 @@
 """The sentences that judge a result, which the summary and the report share."""
 
+import math
+
 from mcreg.errors import count, number
 from mcreg.options.glossary import joined, penalty_title
 from mcreg.results.kinds import CompareRecord, CvRecord, StabilityRecord
-from mcreg.results.record import Tables
+from mcreg.results.record import Point, Tables
 
 _COVARIANCE_VERDICTS = {
     "helps": "It helps, beyond the noise of the folds",
@@ -20,6 +22,13 @@ def measure(result: Tables) -> str:
     if isinstance(result, CvRecord) and len(options["error_variance"] or ()) == 1:
         text += ", corrected for the errors in X"
     return text + ", relative to each response's variance" * (options["scale"] == "both")
+
+
+def has_infinite_tau(point: Point | None) -> bool:
+    """Whether a model, or every member of a blend, has τ = ∞."""
+    return point is not None and all(
+        one["tau"] == math.inf for one in point.get("members") or [point]
+    )
 
 
 def covariance_model(record: CvRecord, symbols: bool = False) -> str | None:
